@@ -1,6 +1,5 @@
 """`qapla-gateway`: the daemon, and the commands that look after it."""
 
-import importlib
 import json
 import logging
 import shlex
@@ -54,15 +53,6 @@ def _database(file: Path | None, database: Path | None) -> Path:
     return database or before["database"] or config.database_named_in(file or before["file"])
 
 
-def _import_sqlite_utils_without_numpy() -> None:
-    """It loads numpy and pandas if it can, for column types that we never use. None in sys.modules refuses them."""
-    refused = {"numpy", "pandas"} - sys.modules.keys()
-    sys.modules.update(dict.fromkeys(refused))  # type: ignore[arg-type]
-    importlib.import_module("sqlite_utils")
-    for name in refused:
-        del sys.modules[name]
-
-
 @click.group(cls=Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @settings_options
 @click.option("--mqtt", multiple=True, metavar="URL", help="A network server's broker: mqtt://HOST:PORT or mqtts://.")
@@ -84,9 +74,7 @@ def main(
         handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
         log.addHandler(handler)
         log.setLevel(logging.INFO)
-        daemon = Daemon(config.load(file, database=database, mqtt=mqtt, serial=serial))
-        _import_sqlite_utils_without_numpy()
-        daemon.run()
+        Daemon(config.load(file, database=database, mqtt=mqtt, serial=serial)).run()
 
 
 @main.command()

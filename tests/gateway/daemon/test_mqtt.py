@@ -18,6 +18,7 @@ from benchmarks.mosquitto import Mosquitto
 from qapla_gateway import gateway
 from qapla_gateway.actions import Actions
 from qapla_gateway.daemon import mqtt_link
+from qapla_gateway.gateway import Gateway
 from qapla_gateway.wire.command import Action, encode_command
 from tests.support import needs
 from tests.support.daemon import eventually, subscribed
@@ -32,6 +33,7 @@ def uplinks(sequences):
 
 
 def test_the_command_takes_both_servers_stays_light_and_stops_cleanly(site, broker):
+    Gateway(site.path).close()  # Making or migrating a database loads sqlite-utils, and numpy with it.
     arguments = ("-X", "importtime", "-m", "qapla_gateway", "--db", site.path, "--mqtt", broker.url)
     log = site.path.with_name("log")
     with log.open("w") as stream, site.process(*arguments, stderr=stream) as process:
