@@ -99,8 +99,8 @@ def _counter_agrees(tx: Transaction, node: Row, uplink: Uplink, ahead: int) -> b
 
 
 def _newest_counter(tx: Transaction, node: Row) -> int:
-    query = "SELECT frame_counter FROM reports WHERE node_id = ? ORDER BY time DESC LIMIT 1"
-    return int(tx.value(query, node["id"]) or 0)
+    query = "SELECT frame_counter FROM reports WHERE node_id = ? AND time <= ? ORDER BY time DESC LIMIT 1"
+    return int(tx.value(query, node["id"], node["report_time"]) or 0)
 
 
 def _is_stored(tx: Transaction, node: Row, frame: bytes, source_time: float) -> bool:
@@ -115,8 +115,9 @@ def _is_stored(tx: Transaction, node: Row, frame: bytes, source_time: float) -> 
 def _fills_a_recent_gap(tx: Transaction, node: Row, sequence: int) -> bool:
     """A number that this run has used already comes from a node that has started again."""
     behind = steps(sequence, node["sequence"])
-    query = "SELECT sequence FROM reports WHERE node_id = ? ORDER BY time DESC LIMIT ?"
-    return behind <= NEARBY_STEPS and all(used != sequence for (used,) in tx.rows(query, node["id"], behind + 1))
+    query = "SELECT sequence FROM reports WHERE node_id = ? AND time <= ? ORDER BY time DESC LIMIT ?"
+    recent = tx.rows(query, node["id"], node["report_time"], min(behind, NEARBY_STEPS) + 1)
+    return behind <= NEARBY_STEPS and all(used != sequence for (used,) in recent)
 
 
 def _fits_the_past(tx: Transaction, node: Row, sequence: int, source_time: float) -> bool:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from qapla_gateway.logic import commands, conditions, dating, ordering, silence, spectra
+from qapla_gateway.logic.dating import Date
 from qapla_gateway.logic.links import Link
 from qapla_gateway.logic.ordering import Place
 from qapla_gateway.logic.unheard import UNHEARD
@@ -46,7 +47,7 @@ def record(
         return Outcome.NO_REPORT, None
     source_time = tx.now if uplink.time is None else uplink.time
     if node is None or node["state"] == UNHEARD:
-        node = _first_heard(tx, link, node, uplink, report, min(source_time, tx.now))
+        node = _first_heard(tx, link, node, uplink, report, dating.date_alone(source_time, tx.now).time)
     place = ordering.place_of(tx, node, uplink, report, source_time)
     if place is Place.DUPLICATE:
         return Outcome.DUPLICATE, None
@@ -84,7 +85,7 @@ def _forget_measurements(tx: Transaction, node: Row, uplink: Uplink) -> Row:
 
 
 def _record_sign_of_life(tx: Transaction, link: Link, node: Row, uplink: Uplink) -> None:
-    time = min(uplink.time or tx.now, tx.now)
+    time = dating.date_alone(uplink.time or tx.now, tx.now).time
     if time > node["report_time"]:
         tx.update_node(node["id"], last_seen=time, **silence.heard(tx, link, node, node["next_within_s"], lost=0))
 
@@ -94,14 +95,18 @@ def _record_newest(
 ) -> float:
     first = not node["received"]
     lost = ordering.steps(node["sequence"], report.sequence) - 1 if place is Place.NEXT else 0
-    time: float = node["report_time"] if first else dating.date_newest(tx, link, node, source_time, lost + 1)
+    if first:
+        date = dating.date_alone(source_time, tx.now)
+    else:
+        date = dating.date_newest(tx, link, node, source_time, lost + 1)
+    time = date.time
     columns = measurements(report, uplink, time)
-    _insert_report(tx, node, uplink, columns, time, source_time, lost, place is Place.RESTART and not first)
+    _insert_report(tx, node, uplink, columns, date, source_time, lost, place is Place.RESTART and not first)
     columns.update(
         silence.heard(tx, link, node, report.next_within_s, lost),
         revision=tx.revision,
         downlink_topic=uplink.downlink_topic,
-        last_seen=time,
+        last_seen=date.heard_at(tx.now),
         report_time=time,
         source_time=source_time,
         command_id=report.command_id,
@@ -112,6 +117,8 @@ def _record_newest(
     )
     if place is Place.RESTART or report.state != node["state"] or report.episode != node["episode"]:
         columns["state_since"] = time - (0 if report.missed_alarm else report.age_s or 0)
+    elif time < node["report_time"]:  # Its last date was a wrong one.
+        columns["state_since"] = min(time, tx.node(node["id"])["state_since"])
     if report.forecast:
         columns["forecast_at"] = time
     condition = report.condition
@@ -127,8 +134,8 @@ def _record_newest(
 
 def _record_late(tx: Transaction, node: Row, uplink: Uplink, report: Report, source_time: float) -> None:
     """History and the count of lost reports change. The current state does not."""
-    time = dating.date_late(node, source_time, report.sequence)
-    lost_before, lost = 0, node["lost"]
+    date = dating.date_late(node, source_time, tx.now)
+    time, lost_before, lost = date.time, 0, node["lost"]
     query = "SELECT id, time, sequence, lost_before FROM reports WHERE node_id = ? AND time > ? ORDER BY time LIMIT 1"
     after = tx.row(query, node["id"], time)
     if after and ordering.could_follow(report.sequence, after["sequence"], after["time"] - time):
@@ -137,7 +144,7 @@ def _record_late(tx: Transaction, node: Row, uplink: Uplink, report: Report, sou
             lost_before = max(after["lost_before"] - gap - 1, 0)
             lost += lost_before + gap - after["lost_before"]
             tx.update("reports", after["id"], {"lost_before": gap})
-    _insert_report(tx, node, uplink, measurements(report, uplink, time), time, source_time, lost_before, False)
+    _insert_report(tx, node, uplink, measurements(report, uplink, time), date, source_time, lost_before, False)
     tx.update_node(node["id"], received=node["received"] + 1, lost=lost, first_seen=min(time, node["first_seen"]))
 
 
@@ -146,7 +153,7 @@ def _insert_report(
     node: Row,
     uplink: Uplink,
     columns: dict[str, Any],
-    time: float,
+    date: Date,
     source_time: float,
     lost_before: int,
     sequence_restarted: bool,
@@ -154,7 +161,8 @@ def _insert_report(
     row = {
         "node_id": node["id"],
         "node": uplink.node,
-        "time": time,
+        "time": date.time,
+        "doubtful": int(date.doubtful),
         "source_time": source_time,
         "raw": uplink.frame,
         "frame_counter": uplink.frame_counter,

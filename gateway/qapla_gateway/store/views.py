@@ -24,7 +24,7 @@ TEMPLATES = {
         r.forecast_24h_p10, r.forecast_24h_p50, r.forecast_24h_p90,
         r.forecast_72h_p10, r.forecast_72h_p50, r.forecast_72h_p90,
         r.phase, r.loss, r.steps, r.battery_v, r.rssi_dbm, r.snr_db, r.sequence, r.lost_before, lower(hex(r.raw)) AS raw
-        {more}
+        {more}, r.doubtful OR r.time > strftime('%s', 'now') + 86400 AS doubtful
         FROM reports AS r JOIN nodes AS n ON n.id = r.node_id""",
     "alert_log": """SELECT a.id, a.raised_at AS ts, strftime('%Y-%m-%dT%H:%M:%SZ', a.raised_at, 'unixepoch') AS time,
         a.node_id, n.node, coalesce(n.name, a.link, 'gateway') AS name, a.kind, a.detail,
