@@ -47,7 +47,7 @@ def frame(number: int, sequence: int) -> bytes:
         own = lib.QAPLA_SECTION_FORECAST | lib.QAPLA_SECTION_PLOT if is_soil else lib.QAPLA_SECTION_USAGE
         report.sections = own | lib.QAPLA_SECTION_LEARNING | lib.QAPLA_SECTION_HEALTH
     encoded = ffi.new("uint8_t[]", MAX_BYTES)
-    return bytes(ffi.buffer(encoded, lib.qapla_report_encode(report, encoded, MAX_BYTES, ffi.new("uint8_t *"))))
+    return bytes(ffi.buffer(encoded, lib.qapla_report_pack(report, encoded, MAX_BYTES, ffi.new("uint32_t *"))))
 
 
 def message(number: int, sequence: int, unix_s: float) -> tuple[str, bytes]:

@@ -7,7 +7,9 @@ from benchmarks.season import events
 from qapla_cli.farm.descriptions import FULL_BURST, nameplate_rpm
 from qapla_datasets.simulated.calendar import DAY_S, HOUR_S
 from qapla_datasets.simulated.plot import Plot, ProbeUnit
-from qapla_datasets.simulated.pump import BearingPart, Disturbance, Pump, PumpFault
+from qapla_datasets.simulated.pump import Pump, PumpFault
+from qapla_datasets.simulated.pump_signal import BearingPart
+from qapla_datasets.simulated.surroundings import Disturbance
 
 DUTIES: tuple[dict[str, Any], ...] = (
     {},

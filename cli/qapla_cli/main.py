@@ -11,7 +11,7 @@ from qapla_datasets.errors import DataError
 from qapla_device.errors import DeviceError
 from qapla_gateway.errors import GatewayError
 
-__all__ = ["Commands", "main"]
+__all__ = ["main"]
 
 
 class Commands(click.Group):

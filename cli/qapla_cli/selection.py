@@ -45,13 +45,13 @@ def report(done: str, rows: Sequence[Row]) -> None:
     click.echo(done if len(rows) == 1 else f"{done} {len(rows):,} nodes: {names(rows)}.")
 
 
-def ask_first(warning: str, yes: bool, *, scripts_may: bool) -> None:
-    """Without a terminal nobody can answer, so a script either goes ahead or must say --yes."""
+def ask_first(warning: str, yes: bool) -> None:
+    """Without a terminal nobody can answer, so a script must say --yes."""
     if yes:
         return
     if sys.stdin.isatty():
         click.confirm(f"{warning}. Go ahead?", abort=True, err=True)
-    elif not scripts_may:
+    else:
         raise click.ClickException(f"{warning}. If you mean it, add --yes.")
 
 
@@ -60,5 +60,5 @@ def unless_doubted(act: Callable[[bool], object], yes: bool) -> None:
     try:
         act(yes)
     except DoubtError as doubt:
-        ask_first(str(doubt), yes, scripts_may=False)
+        ask_first(str(doubt), yes)
         act(True)

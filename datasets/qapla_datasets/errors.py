@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-__all__ = ["DamagedError", "DataError", "naming"]
+__all__ = ["DataError"]
 
 
 class DataError(Exception):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import tzinfo
 
-__all__ = ["SoilOptions", "TableOptions", "VibrationOptions"]
+__all__ = ["SoilOptions", "VibrationOptions"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,8 +15,6 @@ from numpy.typing import NDArray
 from qapla_device.errors import DeviceError
 from qapla_device.ports import find_board_port, open_port
 
-__all__ = ["BoardInfo", "Burst", "Console", "SelfTest", "float_in"]
-
 CONSOLE_VERSION = 1
 POLL_S, HELLO_EVERY_S = 0.1, 1.0
 HELLO_TIMEOUT_S = 15.0  # A node answers nothing while it waits for a join accept.

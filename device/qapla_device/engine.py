@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from qapla_device.core import ffi, lib
 from qapla_device.errors import DeviceError
 
-__all__ = ["Config", "Floats", "Loss", "MemoryPlan", "Model", "Step", "fields_of", "method_named"]
+__all__ = ["Config", "Model"]
 
 Floats = NDArray[np.float32]
 # Takes a sequence's number in the step and its outputs; returns its loss and the loss's gradient by those outputs.

@@ -11,8 +11,6 @@ from qapla_device.errors import DeviceError
 from qapla_device.flash_image import APPLICATION_START, Image, board_named_in
 from qapla_device.ports import open_port
 
-__all__ = ["flash_board"]
-
 MEGABYTE = 1024 * 1024
 PSRAM_MB_BY_EFUSE = {0: 0, 1: 8, 2: 2, 3: 16, 4: 4}
 CONNECT_ATTEMPTS = 3

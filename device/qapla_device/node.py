@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 
 from qapla_device import flash_file, parts
 from qapla_device.core import ffi, lib
+from qapla_device.core_values import enum_names
 from qapla_device.errors import DeviceError
 from qapla_device.host import Host
 from qapla_device.radio import JoinRequest, JoinServer, Radio, Uplink
-from qapla_device.results import SoilResult, VibrationResult, enum_names
+from qapla_device.results import SoilResult, VibrationResult
 from qapla_device.settings import Settings, shown
 
 __all__ = ["Node"]
@@ -199,9 +200,9 @@ class Node:
             self._wake()
             lib.qapla_node_save(self._core)
 
-    def learned_spans(self) -> list[bytes]:
+    def learned_bytes(self) -> bytes:
         """What a checkpoint would hold."""
-        return [parts.written(lib.qapla_node_write_learning, self._core)]
+        return parts.written(lib.qapla_node_write_learning, self._core)
 
     def close(self) -> None:
         if self._flash_path:

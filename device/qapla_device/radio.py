@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-__all__ = ["JoinRequest", "JoinServer", "Radio", "Uplink"]
+__all__ = ["Uplink"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from typing import Any
 from qapla_device.core import ffi, lib
 from qapla_device.errors import DeviceError
 
-__all__ = ["NAMES", "Settings", "shown"]
+__all__ = ["Settings"]
 
 NAMES = tuple(ffi.string(name).decode() for name in takewhile(bool, map(lib.qapla_settings_name, count())))
 

@@ -7,8 +7,6 @@ from qapla_device.core import ffi, lib
 from qapla_device.engine import method_named
 from qapla_device.errors import DeviceError
 
-__all__ = ["MAX_SENTENCE_SYMBOLS", "STANDARD", "TextChoices", "TextModel", "stored_notes", "text_config"]
-
 MAX_SENTENCE_SYMBOLS = 200
 UNUSABLE = "this version of qapla cannot use the saved model: it is damaged, or from a newer version"
 

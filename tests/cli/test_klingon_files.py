@@ -28,9 +28,9 @@ def test_a_loaded_model_trains_nothing_and_gives_the_same_result(whole):
     assert json_lines("klingon", "--load", path, "--json") == [result]
 
 
-def test_the_seed_of_a_new_run_goes_to_the_model_and_not_to_its_samples(new_run, whole, tmp_path):
+def test_a_seed_gives_the_same_samples_from_a_new_model_and_from_its_file(new_run, whole, tmp_path):
     result = klingon(*new_run, "--seed", 3, "--save", tmp_path / "model")
-    assert result == klingon("--load", tmp_path / "model") != whole[1]
+    assert result == klingon("--load", tmp_path / "model", "--seed", 3) != whole[1]
 
 
 def test_a_run_in_three_sittings_ends_in_the_same_file(new_run, whole, tmp_path):

@@ -56,7 +56,7 @@ def test_a_working_node_passes_every_check_shows_no_key_and_has_learned_nothing(
     for node, flash in ((before, commissioned.host.flash), (after, pump_board.host.flash)):
         node.host.flash[:] = flash
         node.power_on(0)
-    assert after.learned_spans() == before.learned_spans()
+    assert after.learned_bytes() == before.learned_bytes()
 
 
 def unplug_the_sensor(host):

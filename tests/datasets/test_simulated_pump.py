@@ -4,7 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qapla_datasets.simulated.calendar import DAY_S
-from qapla_datasets.simulated.pump import BearingPart, Disturbance, Pump, PumpFault
+from qapla_datasets.simulated.pump import Pump, PumpFault
+from qapla_datasets.simulated.pump_signal import BearingPart
+from qapla_datasets.simulated.surroundings import Disturbance
 
 START_S = 1_775_001_600.0
 seeds = st.integers(0, 2**31)

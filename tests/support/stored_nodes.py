@@ -57,7 +57,7 @@ def layout(name):
         if ffi.typeof(word).kind == "enum":
             parts += [f"{value} {constant}" for value, constant in sorted(ffi.typeof(word).elements.items())]
     if name != "journal":
-        stored = split(Network().node(name).learned_spans()[0])
+        stored = split(Network().node(name).learned_bytes())
         parts += [f"part {part.tag}, version {part.version}: {len(part.content)} bytes" for part in stored]
     return "\n".join(parts) + "\n"
 

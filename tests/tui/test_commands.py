@@ -64,10 +64,10 @@ def test_every_action_has_a_command(farm):
     farm.report(OTHER, kind="soil")
     farm.report(THIRD)
     run("alerts", "acknowledge", 1, "--note", "oil")
-    run("node", "accept-normal", "pump-1")
+    run("node", "accept-normal", "pump-1", "--yes")
     (alert,) = json_lines("alerts", "list", "--db", farm.path, "--json")
     assert (alert["note"], alert["answer"], alert["answer_status"]) == ("oil", "accept_normal", "pending")
-    run("node", "learn-again", PUMP)
+    run("node", "learn-again", PUMP, "--yes")
     run("node", "set-refill-point", "other", "-30")
     run("node", "set-interval", "other", "2h")
     assert farm.column("SELECT action || ' ' || coalesce(value, '') FROM commands WHERE id > 1") == [
@@ -83,7 +83,7 @@ def test_every_action_has_a_command(farm):
     assert farm.node(OTHER)["paused_until"] > time.time()
     assert status() == {"well": "alarm", "third": "normal", "other": "paused"}
     run("node", "resume", "other")
-    run("node", "replace", "well", "third")
+    run("node", "replace", "well", "third", "--yes")
     assert status() == {"well": "normal", "other": "normal"}
     run("node", "retire", "other")
     assert status() == {"well": "normal"}
@@ -137,7 +137,12 @@ def test_one_mistake_among_several_nodes_changes_none(farm, blocks):
 
 @pytest.mark.parametrize(
     "arguments",
-    [("learn-again", "--block", "North"), ("set-refill-point", "other", "0.25"), ("replace", "pump-1", "third")],
+    [
+        ("accept-normal", "pump-1"),
+        ("learn-again", "--block", "North"),
+        ("set-refill-point", "other", "0.25"),
+        ("replace", "pump-1", "third"),
+    ],
     ids=lambda arguments: arguments[0],
 )
 def test_a_script_must_say_yes_to_what_looks_like_a_mistake(farm, blocks, arguments):
@@ -163,7 +168,7 @@ def test_a_terminal_is_asked_before_a_node_forgets(farm, typed, pending):
 
 
 def test_show_gives_a_nodes_figures_and_what_is_pending(farm, blocks):
-    blocks("node", "accept-normal", "other")
+    blocks("node", "accept-normal", "other", "--yes")
     shown = " ".join(blocks("node", "show", "other").stdout.split())
     assert all(text in shown for text in ("Block North", "Moisture 19.5", "normal now pending"))
     assert "Cancelled 1" in blocks("node", "cancel", "other").stdout

@@ -144,8 +144,6 @@ def command(**options: Any) -> None:
     def share_of(group: Any) -> Any:
         return group(**{field.name: options[field.name] for field in fields(group)})
 
-    # A new model spends the seed on its weights, and a saved one on its samples.
-    options["sample_seed"] = options["seed"] if options["load"] or options["attach"] else 0
     source, place, request, choices = map(share_of, (Source, Place, Request, TextChoices))
     check(source, place, request, choices)
     if place.port:

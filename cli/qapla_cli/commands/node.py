@@ -67,7 +67,7 @@ def accept_normal(nodes: tuple[str, ...], block: str | None, yes: bool, path: Pa
     """Answer an alarm: this is normal now, as after a new mounting or a new probe."""
     rows = selected(path, nodes, block)
     warning = f"{names(rows)} will take the present readings as normal, which cannot be undone"
-    ask_first(warning, yes, scripts_may=len(rows) == 1)
+    ask_first(warning, yes)
     _send(path, rows, Action.ACCEPT_NORMAL)
 
 
@@ -78,9 +78,7 @@ def accept_normal(nodes: tuple[str, ...], block: str | None, yes: bool, path: Pa
 def learn_again(nodes: tuple[str, ...], block: str | None, yes: bool, path: Path) -> None:
     """Answer an alarm: repaired. The node forgets all and learns from nothing."""
     rows = selected(path, nodes, block)
-    ask_first(
-        f"{names(rows)} will forget all that was learned, which cannot be undone", yes, scripts_may=len(rows) == 1
-    )
+    ask_first(f"{names(rows)} will forget all that was learned, which cannot be undone", yes)
     _send(path, rows, Action.LEARN_AGAIN)
 
 
@@ -228,6 +226,6 @@ def retire(nodes: tuple[str, ...], block: str | None, path: Path) -> None:
 def replace(node: str, successor: str, yes: bool, path: Path) -> None:
     """Give NODE's name, settings and history to a new device that has reported once."""
     old, new = (selected(path, [each], None) for each in (node, successor))
-    ask_first(f"{names(new)} will take the place of {names(old)}, which cannot be undone", yes, scripts_may=True)
+    ask_first(f"{names(new)} will take the place of {names(old)}, which cannot be undone", yes)
     unless_doubted(lambda confirmed: Actions(path).replace(node, successor, confirmed=confirmed), yes)
     click.echo("Replaced.")

@@ -13,7 +13,6 @@ MAX_NODE_DAYS = 20_000  # About half a million messages, which are sorted in mem
 @click.option("--days", type=click.FloatRange(0, min_open=True), default=10, show_default=True)
 @click.option("--format", "server", type=click.Choice(list(FORMATS)), default="chirpstack", show_default=True)
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True, help="Another farm.")
-@click.option("--json", is_flag=True, expose_value=False, hidden=True)  # The output is JSON Lines already.
 def command(nodes: int, days: float, server: str, seed: int) -> None:
     """Print the demo farm's uplinks as a network server would publish them, one JSON object a line."""
     if not nodes * days <= MAX_NODE_DAYS:

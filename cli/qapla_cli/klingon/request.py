@@ -20,7 +20,6 @@ class Request:
     tokens: int | None
     stop_after: int | None
     seed: int
-    sample_seed: int
     save: Path | None
     plot: Path | None
     prompt: str
@@ -32,5 +31,5 @@ class Request:
 
     def sample(self, writer: Writer, corpus: Corpus, number: int) -> str:
         """It begins with the prompt as it was typed."""
-        prompt, seed = self.prompt_symbols(corpus), (SAMPLES_A_SEED * self.sample_seed + number) % 2**32
+        prompt, seed = self.prompt_symbols(corpus), (SAMPLES_A_SEED * self.seed + number) % 2**32
         return self.prompt + corpus.spell(writer.write(seed, prompt, self.temperature)[len(prompt) :])

@@ -16,9 +16,9 @@ from qapla_datasets.errors import DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import VibrationOptions
 from qapla_datasets.vibration.recording import Burst
+from qapla_device.results import VibrationResult
 from qapla_device.settings import Settings
 from qapla_device.vibration_learner import Curves, Learner, Nameplate
-from qapla_device.vibration_result import VibrationResult
 
 LONGEST_STRETCH_S = 10.0  # A machine's speed may wander over a longer one.
 VELOCITY_BAND_HZ = (10, 1000)

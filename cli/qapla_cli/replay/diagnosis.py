@@ -1,7 +1,7 @@
 """A machine's measures and finding, as JSON fields and in words."""
 
 from qapla_cli.replay.wording import rounded
-from qapla_device.vibration_result import VibrationResult
+from qapla_device.results import VibrationResult
 
 FINDINGS = {
     "bearing": "bearing damage likely",

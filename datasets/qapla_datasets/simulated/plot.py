@@ -14,8 +14,6 @@ import numpy as np
 from qapla_datasets.simulated.calendar import DAY_S, HOUR_S, daily, seasonal
 from qapla_datasets.simulated.faults import Faults
 
-__all__ = ["Plot", "PlotFault", "PlotTruth", "ProbeReading", "ProbeUnit"]
-
 STEP_S = 600.0
 WATERING_MM_PER_H = 12.0
 DRIPPER_HOUR = 5

@@ -6,8 +6,6 @@ from enum import StrEnum
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["Disturbance"]
-
 
 class Disturbance(StrEnum):
     KNOCK = "knock"  # A tool or a gate strikes the pipe.

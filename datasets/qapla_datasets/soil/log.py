@@ -23,7 +23,7 @@ from qapla_datasets.tables.numbers import MISSING_CODES
 from qapla_datasets.tables.table import Table, open_table
 from qapla_datasets.tables.timestamps import Timestamps, find_timestamps, note_unread_times
 
-__all__ = ["SoilLog", "read_soil_log"]
+__all__ = ["read_soil_log"]
 
 LARGEST_READING = 1e12
 CLOSE_BY_SHARE = 0.1

@@ -18,7 +18,7 @@ from qapla_datasets.vibration.channel import Channel
 from qapla_datasets.vibration.cutting import Cut, cut_into_bursts
 from qapla_datasets.vibration.folder import SnapshotFile, list_snapshots, with_times
 
-__all__ = ["Burst", "Recording"]
+__all__ = ["Recording"]
 
 DEFAULT_INTERVAL_S = 600.0
 RATE_RANGE_HZ = (1.0, 1e7)

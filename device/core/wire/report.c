@@ -76,10 +76,3 @@ size_t qapla_report_pack(const qapla_report *report, uint8_t *frame, size_t capa
     }
     return length_bytes;
 }
-
-size_t qapla_report_encode(const qapla_report *report, uint8_t *frame, size_t capacity_bytes, uint8_t *sections_sent) {
-    uint32_t sent;
-    size_t length_bytes = qapla_report_pack(report, frame, capacity_bytes, &sent);
-    *sections_sent = (uint8_t)sent;
-    return length_bytes;
-}

@@ -228,7 +228,4 @@ typedef struct {
  * *sections_sent tells which went in. */
 size_t qapla_report_pack(const qapla_report *report, uint8_t *frame, size_t capacity_bytes, uint32_t *sections_sent);
 
-/* The same, but *sections_sent covers only tags 1 to 8. */
-size_t qapla_report_encode(const qapla_report *report, uint8_t *frame, size_t capacity_bytes, uint8_t *sections_sent);
-
 #endif

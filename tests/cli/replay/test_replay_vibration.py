@@ -98,7 +98,7 @@ def test_the_same_state_is_the_same_node_and_an_answer_reaches_it(tmp_path):
     assert query(database, "SELECT name, state, lost FROM nodes") == [("may", "alarm", 0)]
     assert states(worn, *files)[0] == "alarm"
 
-    assert qapla("node", "learn-again", "may", "--db", database).exit_code == 0
+    assert qapla("node", "learn-again", "may", "--yes", "--db", database).exit_code == 0
     assert set(states(worn, *files)) == {"learning"}
     assert query(database, "SELECT name, state, pending_commands FROM nodes") == [("may", "learning", 0)]
 

@@ -15,12 +15,12 @@ def test_a_damaged_checkpoint_is_reported_and_the_one_before_is_used(byte):
     node = commission(network.node())
     node.save()
     node.power_on(node.time)
-    before = node.learned_spans()
+    before = node.learned_bytes()
     feed(node, 1)
     node.save()
     node.host.flash[checkpoints_in(node.host.flash)[-1] + byte] ^= 4
     node.power_on(node.time)
-    assert node.learned_spans() == before
+    assert node.learned_bytes() == before
     assert feed(node, 1).state == "normal"
     node.flush()
     assert network.reports[-1].health.notices == ("checkpoint_damaged",)

@@ -123,7 +123,7 @@ def test_the_watchdog_is_fed_during_training_and_saving():
     board.watchdog_feeds = 0
     feed(node, 1)
     node.save()
-    assert board.watchdog_feeds >= sum(map(len, node.learned_spans())) // 4096
+    assert board.watchdog_feeds >= len(node.learned_bytes()) // 4096
 
 
 @pytest.mark.sanitized

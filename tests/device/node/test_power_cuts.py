@@ -62,7 +62,7 @@ def test_a_save_that_is_cut_anywhere_leaves_the_new_checkpoint_or_the_previous(r
         # The journal lays its few bytes over the checkpoint's, so they are compared under one and the same journal.
         node.host.flash[JOURNAL] = journal
         node.power_on(DAY)
-        learned.append(b"".join(node.learned_spans()))
+        learned.append(node.learned_bytes())
     previous, new = learned[0], learned[-1]
     assert previous != new
     assert len(learned) > 2 * len(new) // 4096

@@ -75,7 +75,7 @@ def test_deep_sleep_changes_no_bit_of_what_a_node_says_or_learns(role):
             for station in (awake, sleeping):
                 station.network.command(Action.ACCEPT_NORMAL)
                 station.node.flush()
-    assert sleeping.node.learned_spans() == awake.node.learned_spans()
+    assert sleeping.node.learned_bytes() == awake.node.learned_bytes()
     assert {"learning", "normal"} <= states
     assert sleeping.board.port.board.boot_cause == lib.QAPLA_BOOT_DEEP_SLEEP
 
@@ -98,7 +98,7 @@ def test_spoiled_retained_memory_costs_what_a_power_cut_does(role):
     spoiled.board.retained[1000] ^= 1
     spoiled.node.serve()
     cut.node.power_on(cut.node.time)
-    assert spoiled.node.learned_spans() == cut.node.learned_spans()
+    assert spoiled.node.learned_bytes() == cut.node.learned_bytes()
     assert repr(spoiled.read(5)) == repr(cut.read(5))
 
 
@@ -112,7 +112,7 @@ def test_a_checkpoint_that_decays_in_sleep_is_noticed_and_its_retained_block_is_
     woken.node.serve()
     cut.node.power_on(cut.node.time)
     assert woken.node.checkpoint == "previous"
-    assert woken.node.learned_spans() == cut.node.learned_spans()
+    assert woken.node.learned_bytes() == cut.node.learned_bytes()
     assert repr(woken.read(20)) == repr(cut.read(20))
 
 
@@ -137,4 +137,4 @@ def test_a_failing_read_on_waking_loses_nothing():
     station.board.flash.failing_read = station.board.flash.reads + twin.board.flash.reads - before - 3
     station.node.serve()
     assert station.board.flash.reads > station.board.flash.failing_read
-    assert (station.node.checkpoint, station.node.learned_spans()) == ("newest", twin.node.learned_spans())
+    assert (station.node.checkpoint, station.node.learned_bytes()) == ("newest", twin.node.learned_bytes())

@@ -40,10 +40,10 @@ def upgrade(node, change):
 
 def test_unknown_parts_and_the_order_of_parts_change_nothing():
     node = commission(Network().node())
-    before = node.learned_spans()
+    before = node.learned_bytes()
     upgrade(node, lambda parts: [Part(250, 1, bytes(5000)), *reversed(parts), Part(31, 3, b"")])
     assert node.checkpoint == "newest"
-    kept, original = split(node.learned_spans()[0]), split(before[0])
+    kept, original = split(node.learned_bytes()), split(before)
     assert kept == original
 
 
@@ -62,7 +62,7 @@ def test_whichever_part_is_lost_a_neighbour_is_not_taken_for_the_machine():
     node = commission(Network().node())
     node.save()
     saved = node.host.flash.copy()
-    for tag in (part.tag for part in split(node.learned_spans()[0]) if part.tag >= FIRST_STATE_TAG):
+    for tag in (part.tag for part in split(node.learned_bytes()) if part.tag >= FIRST_STATE_TAG):
         node.host.flash[:] = saved
         rewrite_newest(node.host.flash, newer(tag.__eq__))
         node.power_on(node.time)
@@ -133,7 +133,7 @@ def test_whichever_part_is_lost_a_plot_with_its_history_never_commissions_afresh
         before = node.read_soil(hour * HOUR, moisture_at(hour), 15)
     node.save()
     saved = node.host.flash.copy()
-    for tag in (part.tag for part in split(node.learned_spans()[0]) if part.tag != SOIL_HISTORY):
+    for tag in (part.tag for part in split(node.learned_bytes()) if part.tag != SOIL_HISTORY):
         node.host.flash[:] = saved
         rewrite_newest(node.host.flash, newer(tag.__eq__))
         node.power_on(node.time)
@@ -173,7 +173,7 @@ def test_a_first_release_node_survives_a_cut_at_every_write_of_its_conversion(ro
         assert role == "soil" or result.run_s > 20 * HOUR
         if not was_cut:
             break
-    assert formats.count(lib.QAPLA_FORMAT_UNTAGGED) > 2 * len(node.learned_spans()[0]) // 4096
+    assert formats.count(lib.QAPLA_FORMAT_UNTAGGED) > 2 * len(node.learned_bytes()) // 4096
     assert newest_format(node.host.flash) == lib.QAPLA_FORMAT_PARTS
 
 

@@ -177,7 +177,3 @@ size_t qapla_text_continue(qapla_text *text, uint32_t seed, float temperature, u
     }
     return capacity;
 }
-
-size_t qapla_text_write(qapla_text *text, uint32_t seed, uint8_t *sentence, size_t capacity) {
-    return qapla_text_continue(text, seed, 1.0f, sentence, 0, capacity);
-}

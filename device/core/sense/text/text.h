@@ -58,10 +58,9 @@ qapla_text_curve qapla_text_curve_of(const qapla_text *text);
 /* Bits per character. Each is scored once, from at least half a context before it. NAN for an unknown symbol. */
 float qapla_text_score(qapla_text *text, qapla_corpus held_out);
 
-/* Draws one sentence, without its line end, and returns its length. It does not disturb training. */
-size_t qapla_text_write(qapla_text *text, uint32_t seed, uint8_t *sentence, size_t capacity);
-/* The same after the `prompt_length` symbols that `sentence` begins with, which count in the length. A temperature of 1
- * draws by the model's own chances, and 0 takes the likeliest symbol. */
+/* Draws one sentence, without its line end, and returns its length. It does not disturb training. `sentence` begins
+ * with `prompt_length` symbols, which count in the length. A temperature of 1 draws by the model's own chances, and 0
+ * takes the likeliest symbol. */
 size_t qapla_text_continue(qapla_text *text, uint32_t seed, float temperature, uint8_t *sentence, size_t prompt_length,
                            size_t capacity);
 

@@ -5,7 +5,8 @@ import pytest
 
 from benchmarks.vibration.trials import Machine
 from qapla_datasets.simulated.calendar import DAY_S
-from qapla_datasets.simulated.pump import BearingPart, Pump, PumpFault
+from qapla_datasets.simulated.pump import Pump, PumpFault
+from qapla_datasets.simulated.pump_signal import BearingPart
 from qapla_device.vibration_learner import Learner, Nameplate
 from tests.support import needs
 from tests.support.watched_pump import BURSTS_A_DAY, WatchedPump, closely_watched, commissioned, states

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from qapla_datasets.simulated.calendar import DAY_S
-from qapla_datasets.simulated.pump import Disturbance, Pump, PumpFault
+from qapla_datasets.simulated.pump import Pump, PumpFault
+from qapla_datasets.simulated.surroundings import Disturbance
 from tests.support.watched_pump import BURSTS_A_DAY, WatchedPump, closely_watched, commissioned, states
 
 
