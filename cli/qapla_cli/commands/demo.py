@@ -7,6 +7,7 @@ import click
 from qapla_cli.farm import layout
 from qapla_cli.farm.demo import DemoFarm
 from qapla_cli.output import progress_bar
+from qapla_cli.terminal import end_with_terminal
 from qapla_datasets.simulated.calendar import HOUR_S
 from qapla_gateway.fleet.database import FleetDatabase
 from qapla_tui.printing import print_fleet
@@ -45,4 +46,5 @@ def command(context: click.Context, nodes: int, kept: Path | None, headless: boo
         else:
             from qapla_cli.farm.live import watch  # Only this path needs Textual.
 
+            end_with_terminal(sys.stdin)
             context.exit(watch(farm, path))

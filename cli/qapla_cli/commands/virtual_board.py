@@ -1,9 +1,11 @@
 import signal
+import sys
 import time
 from threading import Event
 
 import click
 
+from qapla_cli.terminal import end_with_terminal
 from qapla_datasets.simulated.plot import Plot
 from qapla_datasets.simulated.pump import Pump
 from qapla_device.virtual_board import VirtualBoard
@@ -26,6 +28,7 @@ def command() -> None:
 
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: stop.set())
+    end_with_terminal(sys.stdout)
     click.echo(board.port)
     click.echo(f"In another terminal, try: qapla provision --port {board.port}", err=True)
     board.run(stop, sense)
