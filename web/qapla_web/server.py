@@ -1,7 +1,8 @@
 """The pages over HTTP. Nothing here changes the database."""
 
+import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 import flask
@@ -11,6 +12,9 @@ from qapla_gateway.errors import GatewayError
 from qapla_web.pages import Pages, problem
 
 MAX_SEARCH_CHARACTERS = 200
+LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+ANY_ADDRESS = "*"
+NUMERIC_ADDRESS = re.compile(r"[0-9.]+|\[[0-9a-f:.]+\]")
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'",
     "X-Content-Type-Options": "nosniff",
@@ -19,8 +23,20 @@ HEADERS = {
 }
 
 
-def make_app(path: Path, now: Callable[[], float] = time.time) -> flask.Flask:
+def _host_name(host: str) -> str:
+    return re.sub(r"\.?(:[0-9]*)?$", "", host.lower())
+
+
+def make_app(path: Path, now: Callable[[], float] = time.time, hosts: Collection[str] = ()) -> flask.Flask:
+    """Answers only to `hosts` and the loopback, or any web site could point its own name here and read the fleet."""
     app, pages, request = flask.Flask(__name__, static_folder=None), Pages(path), flask.request
+    own = {_host_name(host) for host in (*LOOPBACK, *hosts)}
+
+    @app.before_request
+    def refuse_other_hosts() -> None:  # Flask's TRUSTED_HOSTS can say neither "any address" nor an IPv6 one.
+        name = _host_name(request.host)
+        if not (ANY_ADDRESS in own and NUMERIC_ADDRESS.fullmatch(name)) and name not in own - {ANY_ADDRESS}:
+            flask.abort(400, f"These pages are not served as {name}. If that is their name, add --allow-host {name}.")
 
     @app.get("/")
     def fleet() -> str:
