@@ -10,13 +10,15 @@ from typing import TextIO
 
 from qapla_gateway.store.columns import JSON_COLUMNS
 from qapla_gateway.store.transaction import Row
+from qapla_gateway.text import printable
 
 __all__ = ["VIEWS", "as_json", "column_names", "select", "write_csv", "write_json_lines"]
 
 VIEWS = {"readings": "readings", "alerts": "alert_log", "fleet": "fleet"}
 # Each page is a read of its own, so a slow pipe cannot keep the gateway from trimming its write-ahead log.
 PAGE_ROWS = 5000
-FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+# Where a formula would begin. In much of the world a spreadsheet also starts a cell at each semicolon.
+FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 
 def column_names(db: sqlite3.Connection, what: str) -> list[str]:
@@ -61,8 +63,8 @@ def write_json_lines(rows: Iterable[Row], stream: TextIO) -> None:
 
 
 def write_csv(columns: list[str], rows: Iterable[Iterable[object]], stream: TextIO) -> None:
-    """An apostrophe goes before any text that a spreadsheet would run as a formula."""
+    """An apostrophe goes before any text that a spreadsheet would run as a formula, and controls are spelled out."""
     writer = csv.writer(stream)
     writer.writerow(columns)
     for row in rows:
-        writer.writerow(f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row)
+        writer.writerow(FORMULA.sub(r"\1'", printable(cell)) if isinstance(cell, str) else cell for cell in row)

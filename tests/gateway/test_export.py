@@ -10,13 +10,22 @@ from tests.support.command import json_lines, qapla
 from tests.support.farm import OTHER, PUMP
 
 
-@pytest.mark.parametrize("name", ["=cmd|'/c calc'!A1", "+1", "-2+3", "@SUM(A1)", "\t=1", " =1", "\r=1", "\uff1d1"])
+@pytest.mark.parametrize(
+    ("name", "cell"),
+    [
+        *((name, f"'{name}") for name in ("=cmd|'/c calc'!A1", "+1", "-2+3", "@SUM(A1)", " =1", "\uff1d1")),
+        ("x;=1+1", "x;'=1+1"),
+        ('=1; "@2";3', "'=1;' \"@2\";3"),
+        ("\t=1\r\n=2", r"\t=1\r\n=2"),
+        ("\x1b[2J\x9b\u202e", r"\x1b[2J\x9b\u202e"),
+    ],
+)
 @pytest.mark.parametrize("what", list(export.VIEWS))
-def test_a_name_that_looks_like_a_formula_stays_text(farm, name, what):
+def test_a_name_that_looks_like_a_formula_stays_text(farm, name, cell, what):
     farm.report(state="alarm")
     farm.actions.rename(PUMP, name)
     (row,) = csv.DictReader(io.StringIO(qapla("export", what, "--db", farm.path).stdout, newline=""))
-    assert row["name"] == f"'{name}"
+    assert row["name"] == cell
     assert [row["name"] for row in json_lines("export", what, "--db", farm.path, "--json")] == [name]
 
 
