@@ -80,9 +80,14 @@ class Message(NamedTuple):
     retain: bool = True
 
 
+def own_prefix(settings: Republish, identity: str) -> str:
+    """Each database numbers its nodes from 1, so under the plain prefix a number may come to mean another pump."""
+    return f"{settings.prefix}/db/{identity}"
+
+
 def discovery_messages(settings: Republish, identity: str, node_id: int, device: Device) -> Iterator[Message]:
     """Home Assistant removes only what it has seen since it started, so each removal follows an announcement."""
-    device_id = f"qapla_{identity}_{node_id}"
+    device_id, own = f"qapla_{identity}_{node_id}", own_prefix(settings, identity)
     for key, (component, kind, description) in (ENTITIES | BUTTONS).items():
         if kind not in (None, device.kind, device.former_kind):
             continue
@@ -92,9 +97,10 @@ def discovery_messages(settings: Republish, identity: str, node_id: int, device:
             continue
         config = {
             **description,
-            **_binding(component, key, f"{settings.prefix}/nodes/{node_id}", device),
+            **_binding(component, key, f"{own}/nodes/{node_id}", device),
             "unique_id": f"{device_id}_{key}",
-            "availability_topic": f"{settings.prefix}/status",
+            "availability": [{"topic": f"{prefix}/status"} for prefix in (settings.prefix, own)],
+            "availability_mode": "all",
             "device": {"identifiers": [device_id], "name": device.name, "model": f"qapla {device.kind} node"}
             | ({"suggested_area": device.block} if device.block else {}),
         }

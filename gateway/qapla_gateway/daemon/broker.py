@@ -24,6 +24,7 @@ from qapla_gateway.errors import GatewayError
 KEEPALIVE_S = 60
 # Two clients with one id throw each other off. So many connections in a row that each last less than so many ticks.
 EVICTIONS, BRIEF_TICKS, BRIEF_AT_LEAST_S = 3, 2, 1.0
+MAX_IN_FLIGHT = 20  # As many as paho sends before it queues.
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 
 
@@ -51,6 +52,8 @@ class BrokerWorker(Worker):
         self._backoff = Backoff(pace.tick_s / 20, pace.tick_s / 2)  # Until we subscribe, a fresh broker keeps nothing.
         self._refusal: str | None = None
         self._broker = broker
+        self._tls = tls_context(name, broker)
+        self.max_in_flight = MAX_IN_FLIGHT
         self._brief_s = max(BRIEF_TICKS * pace.tick_s, BRIEF_AT_LEAST_S)
         self._connected_at: float | None = None
         self._brief_connections = 0
@@ -59,7 +62,6 @@ class BrokerWorker(Worker):
 
     def make_client(self, client_id: str, *, keep_session: bool) -> None:
         broker, address = self._broker, self._broker.address
-        self._brief_connections = 0
         clean = None if self.protocol is MQTTProtocolVersion.MQTTv5 else not keep_session  # MQTT 5 keeps none unasked.
         self.client = Client(CallbackAPIVersion.VERSION2, client_id, clean, protocol=self.protocol, manual_ack=True)
         self.client.on_connect = self._on_connect
@@ -67,8 +69,8 @@ class BrokerWorker(Worker):
         password = broker.password.get_secret_value() if broker.password else unquote(address.password or "")
         if username:
             self.client.username_pw_set(username, password or None)
-        if context := tls_context(self.name, broker):
-            self.client.tls_set_context(context)
+        if self._tls:
+            self.client.tls_set_context(self._tls)
 
     @property
     def is_steady(self) -> bool:
@@ -78,6 +80,9 @@ class BrokerWorker(Worker):
     def is_contested(self) -> bool:
         """The broker takes every login at once, and soon hangs up."""
         return self._brief_connections >= EVICTIONS and not self.is_steady
+
+    def connect(self) -> None:
+        self.client.connect(self._host, self._port, KEEPALIVE_S)
 
     @abstractmethod
     def connected(self) -> None:
@@ -127,7 +132,7 @@ class BrokerWorker(Worker):
             return
         self._refusal = None
         try:
-            self.client.connect(self._host, self._port, KEEPALIVE_S)
+            self.connect()
             self._send_at_once(True)
         except OSError as error:
             self._lost(error.strerror or str(error))
@@ -137,12 +142,13 @@ class BrokerWorker(Worker):
             with suppress(OSError):  # A broken connection is the next read's to report.
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, at_once)
 
-    def _on_connect(self, _client: Client, _data: object, _flags: object, reason: ReasonCode, _extra: object) -> None:
+    def _on_connect(self, _client: Client, _data: object, _flags: object, reason: ReasonCode, terms: Any) -> None:
         if reason.is_failure:
             self._refusal = f"the broker refused the login ({reason})"
         else:
             self._backoff.succeeded()
             self._connected_at = time.monotonic()
+            self.max_in_flight = min(getattr(terms, "ReceiveMaximum", MAX_IN_FLIGHT), MAX_IN_FLIGHT)
             self.connected()
 
     def _lost(self, reason: str) -> None:

@@ -12,13 +12,15 @@ from qapla_gateway.wire.command import Action
 QUOTED_CHARACTERS = 40
 
 
-def obey(actions: Actions, node_id: str, payload: bytes) -> None:
+def obey(actions: Actions, node_id: str, payload: bytes, doubt: str | None) -> None:
     """MQTT has no way to answer the sender, so the outcome goes to the log."""
     command = payload.decode(errors="replace").strip()
     if not command:  # This is how a retained message is erased.
         return
     subject = printable(f"{command[:QUOTED_CHARACTERS]} for node {node_id[:QUOTED_CHARACTERS]}")
     try:
+        if doubt:
+            raise GatewayError(doubt)
         if not re.fullmatch("[0-9]{1,18}", node_id):
             raise GatewayError("the topic must hold the node's `id` in the fleet view")
         if command not in BUTTONS:

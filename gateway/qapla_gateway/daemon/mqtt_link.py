@@ -103,7 +103,7 @@ class MqttWorker(BrokerWorker):
     def _judge_trial(self) -> None:
         if self._on_trial and self.is_contested:
             log.warning("%s: another gateway has the client id %s; listening beside it", self.name, self.client_id)
-            self._on_trial, self._is_guest = False, True
+            self._on_trial, self._is_guest, self._brief_connections = False, True, 0
             self.make_client(f"qapla-guest-{secrets.token_hex(5)}", keep_session=False)
         elif self.is_steady:
             self._on_trial = False

@@ -100,7 +100,7 @@ def test_state_and_reports_are_republished_with_discovery(site, broker):
             assert {"State", "Score", "Needs attention"} <= {entity["name"] for entity in entities}
             for entity in entities:
                 assert entity["device"]["name"] == "pump-1"
-                assert retained[entity["availability_topic"]] == b"online"
+                assert [retained[each["topic"]] for each in entity["availability"]] == [b"online"] * 2
                 column = entity["value_template"].split("value_json.")[1].split()[0]
                 assert column in json.loads(retained[entity["state_topic"]])
 
