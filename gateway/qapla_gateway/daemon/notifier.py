@@ -15,8 +15,6 @@ from qapla_gateway.notify.mailbox import Mailbox, Receipt
 from qapla_gateway.notify.notice import Notice
 from qapla_gateway.store.database import open_reader, storage_errors
 
-__all__ = ["Notice", "Notifier"]
-
 # A service that answers a byte at a time trips no timeout of the socket.
 SLOW_AFTER_S, ABANDON_AFTER_S = 5.0, 90.0
 
@@ -46,7 +44,7 @@ class Notifier(Worker):
 
     def step(self) -> None:
         while self.unsaved:
-            self._mailbox.add(self.unsaved.popleft())
+            self._mailbox.add_not_saving(self.unsaved.popleft())
         unreadable = None
         try:
             with storage_errors("cannot read the outbox"):

@@ -31,7 +31,7 @@ class SavingWatch:
 
     def declare(self, detail: str) -> Notice:
         self._ticks_of_doubt, self._fault = 0, (detail, self._clock.time())
-        return Notice("failure", f"gateway: {WORDING[AlertKind.NOT_SAVING].raised}", detail)
+        return Notice("failure", f"gateway: {WORDING[AlertKind.NOT_SAVING].raised}", detail, time=self._clock.time())
 
     def record(self, tx: Transaction) -> None:
         if self._fault:

@@ -25,12 +25,9 @@ PRIORITIES: dict[str, tuple[str, tuple[object, ...]]] = {
     "NotifyTelegram": ("silent", (True, False, False, False)),
     **dict.fromkeys(("NotifyProwl", "NotifyJoin", "NotifyPushSafer"), ("priority", (-1, 0, 1, 2))),
 }
-# A plugin gives its reason for failing only by logging, while it handles the error.
-# Either may quote a secret, so they are searched and never shown.
+# Apprise's result says only that a send failed. Why is in its log, which may quote a secret and so is never shown.
 STATUS = re.compile(r"\berror=(\d{3})")
-UNANSWERED = re.compile(r"Read timed out|Connection aborted|\berror=504")
-UNREACHABLE = re.compile(r"(?i)connection error|\berror=(502|503|429|408)")
-FAULT = re.compile(r"\berror=5")
+MAY_HAVE_ARRIVED = re.compile(r"Read timed out|Connection aborted|\berror=5(?!02|03)")
 NO_ANSWER = Receipt(Fate.UNANSWERED, "the service does not answer in time")
 
 
@@ -97,10 +94,6 @@ def _failure(log: str, *, partly: bool) -> Receipt:
     status = f" (HTTP {found[1]})" if (found := STATUS.search(log)) else ""
     if partly:
         return Receipt(Fate.TAKEN, f"some of the service's targets do not get messages{status}")
-    if UNANSWERED.search(log):
-        return NO_ANSWER
-    if UNREACHABLE.search(log):
-        return Receipt(Fate.UNREACHABLE, f"the service is down or cannot be reached{status}")
-    if FAULT.search(log):
-        return Receipt(Fate.FAULT, f"the service has a fault{status}")
-    return Receipt(Fate.REFUSED, f"the service refused a message{status}")
+    if MAY_HAVE_ARRIVED.search(log):
+        return Receipt(Fate.UNANSWERED, f"the service has a fault{status}") if status else NO_ANSWER
+    return Receipt(Fate.UNREACHABLE, f"the service is down or refuses messages{status}")

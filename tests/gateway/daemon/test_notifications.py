@@ -88,7 +88,7 @@ def test_a_forbidden_topic_costs_the_other_neither_a_repeat_nor_a_message(site, 
     assert push.requests[0]["message"].endswith("\nhttps://farm.example/qapla/node/1")
 
 
-@pytest.mark.parametrize(("status", "said"), [(400, "refused a message (HTTP 400)"), ("hang", "does not answer")])
+@pytest.mark.parametrize(("status", "said"), [(400, "refuses messages (HTTP 400)"), ("hang", "does not answer")])
 def test_a_message_that_fails_is_named_by_health_and_holds_back_no_other(site, broker, push, monkeypatch, status, said):
     def answer(message):
         if "pump-1" not in message["title"]:
@@ -113,10 +113,10 @@ def test_a_message_that_fails_is_named_by_health_and_holds_back_no_other(site, b
     ("status", "fate"),
     [
         (200, Fate.TAKEN),
-        (400, Fate.REFUSED),
-        (413, Fate.REFUSED),
+        (403, Fate.UNREACHABLE),
+        (404, Fate.UNREACHABLE),
         (429, Fate.UNREACHABLE),
-        (500, Fate.FAULT),
+        (500, Fate.UNANSWERED),
         (503, Fate.UNREACHABLE),
         (504, Fate.UNANSWERED),
         (None, Fate.UNANSWERED),

@@ -1,6 +1,7 @@
 """What reaches a phone, on a simulated clock."""
 
 import random
+import re
 from collections import Counter
 from datetime import timedelta
 
@@ -12,11 +13,17 @@ from qapla_gateway.config import Recipient
 from qapla_gateway.errors import GatewayError
 from qapla_gateway.fleet import health
 from qapla_gateway.fleet.times import local
+from qapla_gateway.logic import alerts
+from qapla_gateway.logic.alert_kinds import AlertKind
+from qapla_gateway.logic.alerts import ALL_CLEAR, clear_alert, open_alert
 from qapla_gateway.notify.mailbox import Fate, Mailbox, Receipt
+from qapla_gateway.notify.notice import Notice
 from tests.support.farm import OTHER, PUMP, THIRD
 
 URGENT = {"state": "alarm", "vibration": {"score": 3}}
 DRY = {"kind": "soil", "state": "water_now"}
+FAILURES = [Fate.UNREACHABLE, Fate.UNANSWERED]
+OVER = re.compile("Cleared: |It has since cleared|It has stopped for now")
 
 
 class Phone:
@@ -46,6 +53,19 @@ class Phone:
             self.deliver()
 
 
+def says_it_is_over(notice):
+    return bool(OVER.search(notice.body))
+
+
+def set_alert(farm, kind, stands, node=PUMP):
+    node_id = node and farm.node(node)["id"]
+    with farm.gateway.batch() as tx:
+        if stands:
+            open_alert(tx, kind, "So it is.", tx.now, node_id=node_id)
+        else:
+            clear_alert(tx, kind, tx.now, node_id=node_id)
+
+
 def skip_to(farm, hour):
     now = local(farm.clock.now)
     then = now.replace(hour=hour, minute=0, second=0)
@@ -62,43 +82,162 @@ def test_the_worst_leads(farm):
     assert phone.taken[0].urgency == "urgent"
 
 
-@pytest.mark.parametrize("fate", [Fate.REFUSED, Fate.UNANSWERED])
-def test_a_message_that_is_never_taken_is_tried_five_times_at_most(farm, fate):
+@pytest.mark.parametrize("fate", FAILURES)
+@pytest.mark.parametrize("outage_s", [80 * MINUTE_S, 30 * HOUR_S])
+def test_an_urgent_alarm_comes_within_minutes_of_the_services_return(farm, fate, outage_s):
     phone = Phone(farm)
-    phone.fate = lambda notice: fate if "pump-1" in notice.title else Fate.TAKEN
+    phone.fate = lambda notice: fate
+    farm.report(OTHER, **DRY)
     farm.report(**URGENT)
-    phone.wait(DAY_S)
-    for node in (OTHER, THIRD):
-        farm.report(node, **DRY)
-        phone.wait(HOUR_S)
-    assert phone.deliver() == ["other: water now", "third: water now"]
-    assert len(phone.tried) == 2 + 5
+    phone.wait(outage_s, step_s=MINUTE_S)
+    phone.fate = lambda notice: Fate.TAKEN
+    phone.wait(10 * MINUTE_S, step_s=MINUTE_S)
+    assert sorted(title.split(":")[0] for title in phone.deliver()) == ["other", "pump-1"]
     assert phone.mailbox.problem is None
 
 
-def test_a_service_that_delivers_and_then_fails_gets_few_repeats(farm):
+@pytest.mark.parametrize("fate", FAILURES)
+def test_a_message_that_is_never_taken_holds_back_no_other(farm, fate):
     phone = Phone(farm)
-    phone.fate = lambda notice: Fate.FAULT
+    phone.fate = lambda notice: fate
     farm.report(**URGENT)
-    phone.wait(3 * DAY_S, step_s=HOUR_S)
-    assert len(phone.tried) == 10
-    phone.fate = lambda notice: Fate.TAKEN
     farm.report(OTHER, **DRY)
-    assert phone.deliver() == ["other: water now", "pump-1: machine alarm"]
+    phone.wait(HOUR_S)
+    phone.fate = lambda notice: fate if "pump-1" in notice.title else Fate.TAKEN
+    phone.wait(20 * MINUTE_S)
+    assert phone.deliver() == ["other: water now"]
+    phone.wait(15 * DAY_S, step_s=6 * HOUR_S)
+    assert phone.mailbox.position == max(farm.column("SELECT id FROM outbox"))
+
+
+def test_a_service_that_delivers_without_saying_so_repeats_little_but_an_unacknowledged_urgent_alarm(farm):
+    phone = Phone(farm)
+    phone.fate = lambda notice: Fate.UNANSWERED
+    farm.report(OTHER, **DRY)
+    phone.wait(DAY_S)
+    assert len(phone.tried) <= 9
+    farm.report(**URGENT)
+    phone.tried.clear()
+    phone.wait(HOUR_S, step_s=MINUTE_S)
+    assert len(phone.tried) == 6
+    farm.gateway.db.execute("UPDATE alerts SET acknowledged_at = ?", [farm.clock.now])
+    phone.tried.clear()
+    phone.wait(DAY_S)
+    assert len(phone.tried) <= 7
 
 
 def test_after_a_weeks_outage_each_alert_arrives_once_as_it_stands(farm):
     phone = Phone(farm)
     phone.fate = lambda notice: Fate.UNREACHABLE
-    for day in range(7):
+    for _ in range(7):
         farm.report(**URGENT, next_within_s=DAY_S)
-        farm.report(OTHER, **(DRY if day < 3 else {"kind": "soil"}), next_within_s=DAY_S)
+        farm.report(OTHER, **DRY, next_within_s=DAY_S)
         farm.wait(0)
         phone.wait(DAY_S, step_s=HOUR_S)
+    farm.report(OTHER, kind="soil")
     phone.fate = lambda notice: Fate.TAKEN
     phone.wait(5 * MINUTE_S)
-    assert phone.deliver() == ["pump-1: machine alarm (reminder)", "other: water now (reminder)"]
-    assert phone.taken[1].body.endswith("It has since cleared.")
+    plot, pump = sorted(phone.taken, key=lambda notice: notice.title)
+    assert (says_it_is_over(plot), says_it_is_over(pump)) == (True, False)
+
+
+def test_good_news_that_was_overtaken_in_the_night_is_dropped(farm):
+    phone = Phone(farm, quiet_hours="21:00-06:00")
+    skip_to(farm, 22)
+    farm.report()
+    for stands in (True, False, True):
+        set_alert(farm, AlertKind.STOPPED_TOO_LONG, stands)
+        phone.wait(HOUR_S)
+    phone.wait(8 * HOUR_S)
+    assert [says_it_is_over(notice) for notice in phone.taken] == [False, False]
+
+
+def test_an_all_clear_names_what_still_stands(farm):
+    phone = Phone(farm)
+    farm.report(**URGENT)
+    for stands in (True, False):
+        set_alert(farm, AlertKind.STOPPED_TOO_LONG, stands)
+        phone.deliver()
+    (headline,) = farm.column("SELECT headline FROM alerts WHERE cleared_at IS NULL")
+    assert phone.taken[-1].title.endswith(f". Still open: {headline}")
+    assert phone.taken[-1].severity != ALL_CLEAR
+
+
+@pytest.mark.parametrize("fails_again", [False, True])
+def test_the_newest_word_on_saving_is_the_one_that_is_sent(farm, fails_again):
+    phone = Phone(farm, kinds=[])
+    began = farm.clock.now
+    for stands in (True, False):
+        farm.clock.now += MINUTE_S
+        set_alert(farm, AlertKind.NOT_SAVING, stands, node=None)
+    time = farm.clock.now + MINUTE_S if fails_again else began
+    phone.mailbox.add_not_saving(Notice("failure", "gateway: not saving", "The disk is full.", time=time))
+    phone.deliver()
+    assert [says_it_is_over(notice) for notice in phone.taken] == [not fails_again]
+
+
+def test_a_late_morning_message_outlasts_a_restart_and_is_up_to_date(farm):
+    skip_to(farm, 6)
+    phone = Phone(farm, morning="06:00", kinds=[])
+    phone.fate = lambda notice: Fate.UNREACHABLE
+    phone.wait(7 * HOUR_S)
+    phone.restart()
+    phone.deliver()
+    farm.report(**URGENT)
+    phone.fate = lambda notice: Fate.TAKEN
+    phone.wait(HOUR_S)
+    assert ["pump-1" in notice.body for notice in phone.taken] == [True]
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_whatever_happens_every_alert_is_told_and_the_last_word_is_true(farm, seed):
+    rng = random.Random(seed)
+    phone = Phone(farm, **rng.choice([{}, {"quiet_hours": "21:00-06:00"}, {"quiet_hours": "13:00-11:00"}]))
+    nodes, held, fate, passes_on = [PUMP, OTHER, THIRD], [], Fate.TAKEN, True
+    kinds = [AlertKind.STOPPED_TOO_LONG, AlertKind.WATERLOGGED, AlertKind.STORAGE_FAILED]
+
+    def service(notice):
+        if fate is Fate.TAKEN or (fate is Fate.UNANSWERED and passes_on):
+            lines = notice.body.splitlines() if notice.title.endswith(" more") else [notice.line]
+            held.extend((farm.clock.now, line) for line in lines)
+        return fate
+
+    def pass_time(seconds):
+        farm.clock.now += seconds
+        with farm.gateway.batch() as tx:
+            alerts.pass_time(tx)
+        phone.deliver()
+
+    phone.fate = service
+    for node in nodes:
+        farm.report(node)
+    phone.deliver()
+    for _ in range(rng.randint(5, 80)):
+        set_alert(farm, rng.choice(kinds), rng.random() < 0.5, rng.choice(nodes))
+        if rng.random() < 0.2:
+            fate, passes_on = rng.choice(list(Fate)), rng.random() < 0.5
+        if rng.random() < 0.1:
+            farm.restart()
+            phone.restart()
+        pass_time(rng.choice([1, MINUTE_S, HOUR_S, 7 * HOUR_S]))
+    fate = Fate.TAKEN
+    farm.gateway.db.execute("UPDATE alerts SET remind_at = NULL")  # A reminder would cover up a false last word.
+    for _ in range(60):
+        pass_time(HOUR_S)
+
+    for node in map(farm.node, nodes):
+        lines = [(time, line) for time, line in held if line.startswith(f"{node['name']}:")]
+        raised = farm.gateway.db.execute("SELECT * FROM alerts WHERE node_id = ?", [node["id"]]).fetchall()
+        for alert in raised:
+            assert any(time >= alert["raised_at"] and alert["headline"] in line for time, line in lines)
+        assert not raised or is_true(lines[-1][1], {each["headline"] for each in raised if not each["cleared_at"]})
+
+
+def is_true(line, standing):
+    if not OVER.search(line):
+        return line.split(": ", 1)[1].startswith(tuple(standing))
+    listed = re.search(r"Still open: ([^.]*)", line)
+    return set(listed[1].split("; ") if listed else []) == standing
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -109,7 +248,7 @@ def test_whatever_a_service_refuses_the_rest_arrives_once(farm, seed):
 
     def fate(notice):
         refused = len(notice.body) > longest or any(node in notice.line for node in poison)
-        return Fate.REFUSED if refused else Fate.TAKEN
+        return Fate.UNREACHABLE if refused else Fate.TAKEN
 
     phone.fate = fate
     for node in nodes:
@@ -117,7 +256,7 @@ def test_whatever_a_service_refuses_the_rest_arrives_once(farm, seed):
         if rng.random() < 0.1:
             phone.deliver()
             phone.restart()
-    phone.deliver()
+    phone.wait(HOUR_S, step_s=10)
     arrived = Counter(node for notice in phone.taken for node in nodes if node in notice.line)
     assert arrived == Counter(set(nodes) - poison)
 
