@@ -3,8 +3,7 @@
 import json
 import struct
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import asdict, dataclass, replace
 from operator import itemgetter
 from typing import Any
 
@@ -24,14 +23,17 @@ class Measurement:
     """One column, and the field that fills it."""
 
     column: str
-    sql_type: str
+    form: Form | None  # None for a list of records.
     views: tuple[str, ...]
     field: str
     convert: Callable[[Any], object] | None = None
     as_time: bool = False
-    form: Form | None = None  # None for a list of records.
     entity: Entity | None = None
     kind: str | None = None
+
+    @property
+    def sql_type(self) -> str:
+        return self.form.sql_type if self.form else "TEXT"
 
 
 def _columns_of(layout: Layout, kind: str | None) -> Iterator[Measurement]:
@@ -39,74 +41,49 @@ def _columns_of(layout: Layout, kind: str | None) -> Iterator[Measurement]:
         form, column = field.form, field.column
         if not column.stored:
             continue
+        name = column.names[0] if column.names else field.name
+        convert = CONVERTERS.get(type(form))
+        whole = Measurement(name, form, column.views, field.name, convert, column.as_time, field.entity, kind)
         if isinstance(form, Array) and column.names[1:]:
             for index, name in enumerate(column.names):
                 entity = field.entity and replace(field.entity, name=f"{field.entity.name} {name.rpartition('_')[2]}")
-                yield Measurement(
-                    name,
-                    form.item.sql_type,
-                    column.views,
-                    field.name,
-                    itemgetter(index),
-                    False,
-                    form.item,
-                    entity,
-                    kind,
-                )
+                yield replace(whole, column=name, form=form.item, convert=itemgetter(index), entity=entity)
         else:
-            (name,) = column.names or (field.name,)
-            convert = CONVERTERS.get(type(form))
-            yield Measurement(
-                name, form.sql_type, column.views, field.name, convert, column.as_time, form, field.entity, kind
-            )
+            yield whole
 
 
-def _records_as_json(records: tuple[Any, ...]) -> str:
-    return json.dumps([{name: getattr(record, name) for name in record.__match_args__} for record in records])
-
-
-_HEADER = list(_columns_of(HEADER, None))
 _LISTS = [
-    Measurement(part.name, "TEXT", part.column.views, part.name)
+    Measurement(part.name, None, part.column.views, part.name)
     for part in PARTS
     if part.column.stored and part.section and part.section.repeats
 ]
-_RECORDS = {
+# By the name of their part of the report. The header has none.
+_RECORDS = {"": list(_columns_of(HEADER, None))} | {
     part.name: list(_columns_of(part.layout, part.kind))
     for part in PARTS
     if part.column.stored and not (part.section and part.section.repeats)
 }
-MEASUREMENTS = [*_HEADER, *_LISTS, *chain.from_iterable(_RECORDS.values())]
+MEASUREMENTS = [*_RECORDS[""], *_LISTS, *(each for part in _RECORDS if part for each in _RECORDS[part])]
 JSON_COLUMNS = [each.column for each in MEASUREMENTS if isinstance(each.form, Array | None)]
-
-
-def _assignment(each: Measurement) -> str:
-    value = f"record.{each.field}"
-    if each.convert or each.as_time:
-        converted = f"time - {value}" if each.as_time else f"to_{each.column}({value})"
-        value = f"None if {value} is None else {converted}"
-    return f"columns[{each.column!r}] = {value}"
-
-
-def _compile() -> Callable[[Report, float, dict[str, Any]], None]:
-    """What adds a report's columns, given its time. Compiled, since it runs for every report."""
-    lines = ["record = report", *map(_assignment, _HEADER)]
-    lines += [f"if report.{each.field}: columns[{each.column!r}] = as_json(report.{each.field})" for each in _LISTS]
-    for name, wanted in _RECORDS.items():
-        lines += [f"if record := report.{name}:", *(f"    {_assignment(each)}" for each in wanted)]
-    scope: dict[str, Any] = {f"to_{each.column}": each.convert for each in MEASUREMENTS} | {"as_json": _records_as_json}
-    exec("\n    ".join(["def add(report, time, columns):", *lines]), scope)
-    compiled: Callable[[Report, float, dict[str, Any]], None] = scope["add"]
-    return compiled
-
-
-_add_columns = _compile()
 
 
 def measurements(report: Report, uplink: Uplink, time: float) -> dict[str, Any]:
     """A section that the report lacks adds no column, so `nodes` keeps its last value."""
-    columns = {"rssi_dbm": uplink.rssi_dbm, "snr_db": uplink.snr_db, "spreading_factor": uplink.spreading_factor}
-    _add_columns(report, time, columns)
+    columns: dict[str, Any] = {
+        "rssi_dbm": uplink.rssi_dbm,
+        "snr_db": uplink.snr_db,
+        "spreading_factor": uplink.spreading_factor,
+    }
+    for part, wanted in _RECORDS.items():
+        if record := getattr(report, part) if part else report:
+            for each in wanted:
+                value = getattr(record, each.field)
+                if value is not None and (each.convert or each.as_time):
+                    value = each.convert(value) if each.convert else time - value
+                columns[each.column] = value
+    for each in _LISTS:
+        if records := getattr(report, each.field):
+            columns[each.column] = json.dumps([asdict(record) for record in records])
     return columns
 
 

@@ -3,6 +3,7 @@
 import math
 import struct
 from array import array
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, cached_property
@@ -20,9 +21,9 @@ class Form:
     def decode(self, code: int) -> Any:
         raise NotImplementedError
 
-    def table(self) -> tuple[Any, ...] | None:
-        """The value of every code, where that is quick to list."""
-        return tuple(map(self.decode, range(1 << self.bits))) if self.bits <= LOOKUP_BITS else None
+    def decoder(self) -> Callable[[int], Any]:
+        """A quicker `decode`, where the values are few enough to list."""
+        return [*map(self.decode, range(1 << self.bits))].__getitem__ if self.bits <= LOOKUP_BITS else self.decode
 
 
 @dataclass(frozen=True)
@@ -82,8 +83,8 @@ class Half(Form):
     def decode(self, code: int) -> float | None:
         return _halves()[code]
 
-    def table(self) -> tuple[float | None, ...]:
-        return _halves()
+    def decoder(self) -> Callable[[int], float | None]:
+        return _halves().__getitem__
 
 
 @cache
@@ -136,3 +137,7 @@ class Array(Form):
 
     item: Form
     sql_type = "TEXT"
+
+    def decode(self, code: int) -> tuple[Any, ...]:
+        bits = self.item.bits
+        return tuple([self.item.decode(code >> at & (1 << bits) - 1) for at in range(self.bits - bits, -1, -bits)])

@@ -4,12 +4,12 @@ A field is `name: Annotated[type, form, "meaning", Column(...), Entity(...)]`. O
 """
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_args
 
 from qapla_gateway.wire import FrameError
-from qapla_gateway.wire.forms import Array, Count, Form
+from qapla_gateway.wire.forms import Form
 
 EXTENDED_TAG = 15  # The section's real tag is the first byte of its body.
 LARGEST_TAG = 32  # The node keeps one bit for each tag.
@@ -73,21 +73,6 @@ def _note(described: dataclasses.Field[Any], of_type: type[Note]) -> Note | None
     return next((note for note in getattr(described.type, "__metadata__", ()) if isinstance(note, of_type)), None)
 
 
-def _expression(form: Form, shift: int, scope: dict[str, Any]) -> str:
-    """Python for the value at `shift` bits from the end of `number`. What it calls goes into `scope`."""
-    if isinstance(form, Array):
-        shifts = reversed(range(shift, shift + form.bits, form.item.bits))
-        return f"({', '.join(_expression(form.item, each, scope) for each in shifts)},)"
-    code, name = f"number >> {shift} & {(1 << form.bits) - 1}", f"form_{shift}"
-    if isinstance(form, Count):
-        return code
-    if table := form.table():
-        scope[name] = table
-        return f"{name}[{code}]"
-    scope[name] = form.decode
-    return f"{name}({code})"
-
-
 class Layout:
     """A record's fields, packed most significant bit first, in the order of the class unless `order` is given."""
 
@@ -113,10 +98,12 @@ class Layout:
         for field in self.fields:
             remaining_bits -= field.form.bits
             self._shifts[field.name] = remaining_bits
-        # Compiled, as dataclasses compile theirs: a loop over the fields is much slower.
-        scope: dict[str, Any] = {"record": record}
-        values = (_expression(field.form, self._shifts[name], scope) for name, field in declared.items())
-        self.unpack: Callable[[int], Any] = eval(f"lambda number: record({', '.join(values)})", scope)
+        self._readers = [
+            (field.form.decoder(), self._shifts[name], (1 << field.form.bits) - 1) for name, field in declared.items()
+        ]
+
+    def unpack(self, number: int) -> Any:
+        return self.record(*[decode(number >> shift & mask) for decode, shift, mask in self._readers])
 
     def decode(self, body: bytes) -> Any:
         """Skips what a newer node appends, and leaves what an older node lacks at None."""

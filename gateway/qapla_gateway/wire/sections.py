@@ -97,14 +97,14 @@ def _quantile_columns(hours: int) -> Column:
     return Column(tuple(f"forecast_{hours}h_p{percent}" for percent in (10, 50, 90)), views=("readings",))
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class BandChange:
     low_hz: Annotated[float | None, Half(), "The lower edge of a frequency band that changed"]
     high_hz: Annotated[float | None, Half(), "Its upper edge"]
     change_db: Annotated[float, Linear(8, 2, signed=True), "Its level against the baseline"]
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class Forecast:
     in_24h: Annotated[Quantiles, QUANTILES, "Moisture in a day: 10%, 50% and 90%", _quantile_columns(24)]
     in_72h: Annotated[Quantiles, QUANTILES, "The same in three days", _quantile_columns(72)]
@@ -112,7 +112,7 @@ class Forecast:
     water_latest_h: Annotated[float | None, HOURS_TO_REFILL, "The latest", NO_VIEW]
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class Plot:
     field_capacity: Annotated[float | None, Half(), "In the probe's unit", READINGS_ONLY]
     refill_point: Annotated[float | None, Half(), "In the probe's unit"]
@@ -123,7 +123,7 @@ class Plot:
     refill_set_by_user: Annotated[bool, Flag(8), "A person chose the refill point", NO_VIEW]
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class Learning:
     phase: Annotated[Phase, Code(8, Phase)]
     progress: Annotated[float, Linear(8, 100, largest_code=100), "Of commissioning, from 0 to 1", FLEET_ONLY]
@@ -131,7 +131,7 @@ class Learning:
     steps: Annotated[int, Count(32), "Training steps"]
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class Health:
     firmware: Annotated[str, Version(), FLEET_ONLY]
     restarts: Annotated[int, Count(16), FLEET_ONLY]
@@ -140,13 +140,13 @@ class Health:
     notices: Annotated[tuple[Notice, ...], Flags(8, Notice), NO_VIEW]
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class Usage:
     run_hours: Annotated[float, Linear(24, 10), Entity("Run hours", "h", state_class="total_increasing")]
     starts: Annotated[int, Count(16), NO_VIEW]
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class Condition:
     finding: Annotated[Finding | None, Code(3, Finding, nullable=True), "What is wrong", Entity("Finding")]
     zone: Annotated[Zone, Code(2, Zone), "Of the velocity", Entity("Zone")]
@@ -155,14 +155,14 @@ class Condition:
     ]
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class Velocity:
     velocity_mm_s: Annotated[
         float | None, Log(8, 0.25, 28), "RMS from 10 to 1,000 Hz, when it last ran", Entity("Velocity", "mm/s")
     ]
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class Probe:
     unit: Annotated[Unit, Code(3, Unit), "Of every moisture and level"]
     reached_deepest: Annotated[
@@ -171,14 +171,14 @@ class Probe:
     thermometer_doubted: Annotated[bool, Flag(), Entity("Thermometer doubted", device_class="problem", diagnostic=True)]
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class Waveform:
     peak_g: Annotated[float | None, Half(), "The largest acceleration", Entity("Peak", "g")]
     kurtosis: Annotated[float | None, Half(), "3 for noise, and more with impacts", Entity("Kurtosis")]
     shaft_hz: Annotated[float | None, Half(), "The shaft's speed", Entity("Shaft speed", "Hz", "frequency")]
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class Zones:
     limits_mm_s: Annotated[
         tuple[float | None, ...],
@@ -188,7 +188,7 @@ class Zones:
     ]
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class Depths:
     depths_cm: Annotated[
         tuple[float | None, ...],
@@ -211,6 +211,6 @@ class Depths:
     ]
 
 
-@dataclass(slots=True, unsafe_hash=True)
+@dataclass(slots=True)
 class Refusal:
     refused_id: Annotated[int, Count(4, wraps=True), "A command that the node does not know, or cannot carry out"]
