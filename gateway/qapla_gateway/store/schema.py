@@ -1,10 +1,9 @@
 """Brings a database to the present schema: the scripts in migrations/, then a column for each field, then the views.
 
-Scripts are recorded by name, so two that were written side by side may arrive in either order.
+sqlite-utils records each script by name, so two that were written side by side may arrive in either order.
 """
 
 import sqlite3
-from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -38,12 +37,22 @@ def migrate(db: sqlite3.Connection, path: Path | str) -> None:
     """All the way or not at all."""
     if _is_current(db, path):
         return
-    from sqlite_utils import Database  # Only now, since it brings numpy along.
+    from sqlite_utils import Database, Migrations  # Only now, since it brings numpy along.
 
-    database = Database(db, execute_plugins=False)  # Unlike sqlite3, it runs a script inside our transaction.
     with db:
         db.execute("BEGIN IMMEDIATE")
-        _upgrade(db, path, database.executescript)
+        migrations, done = Migrations("qapla"), _applied_by_an_early_release(db, path)
+        for script in MIGRATIONS:
+            sql = "" if script.name in done else script.read_text(encoding="utf-8")
+            migrations(name=script.name)(lambda database, sql=sql: database.executescript(sql))
+        migrations.apply(Database(db, execute_plugins=False))
+        db.execute("DROP TABLE IF EXISTS migrations")
+        _add_missing_columns(db)
+        for view, query in QUERIES.items():
+            db.execute(f"DROP VIEW IF EXISTS {view}")
+            db.execute(f"CREATE VIEW {view} AS {query}")
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
 
 def read_as_current(db: sqlite3.Connection, path: Path | str) -> None:
@@ -51,7 +60,9 @@ def read_as_current(db: sqlite3.Connection, path: Path | str) -> None:
     if _is_current(db, path):
         return
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as model:
-        _upgrade(model, path, model.executescript)
+        for script in MIGRATIONS:
+            model.executescript(script.read_text(encoding="utf-8"))
+        _add_missing_columns(model)
         query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%'"
         for (table,) in model.execute(query).fetchall():
             present, wanted = _columns(db, table), _columns(model, table)
@@ -70,12 +81,11 @@ def _columns(db: sqlite3.Connection, table: str) -> dict[str, str | None]:
     return {row[0]: row[1] for row in db.execute("SELECT name, dflt_value FROM pragma_table_info(?, 'main')", [table])}
 
 
-def _pending(db: sqlite3.Connection, path: Path | str) -> list[Path]:
-    found = version(db, path)
-    if not _columns(db, "migrations"):  # The first release kept only the count.
-        return MIGRATIONS[found:]
-    applied = {name for (name,) in db.execute("SELECT name FROM migrations")}
-    return [script for script in MIGRATIONS if script.name not in applied]
+def _applied_by_an_early_release(db: sqlite3.Connection, path: Path | str) -> set[str]:
+    """The first release had one script, and the second kept a table of its own."""
+    if _columns(db, "migrations"):
+        return {name for (name,) in db.execute("SELECT name FROM migrations")}
+    return {MIGRATIONS[0].name} if version(db, path) else set()
 
 
 def _missing_columns(db: sqlite3.Connection) -> list[tuple[str, str, str]]:
@@ -84,21 +94,12 @@ def _missing_columns(db: sqlite3.Connection) -> list[tuple[str, str, str]]:
 
 
 def _is_current(db: sqlite3.Connection, path: Path | str) -> bool:
-    if _pending(db, path) or _missing_columns(db) or not _columns(db, "migrations"):
+    if version(db, path) < len(MIGRATIONS) or _missing_columns(db) or not _columns(db, "_sqlite_migrations"):
         return False
     views = {row[0]: row[1] for row in db.execute("SELECT name, sql FROM sqlite_master WHERE type = 'view'")}
     return all(views.get(view) == f"CREATE VIEW {view} AS {query}" for view, query in QUERIES.items())
 
 
-def _upgrade(db: sqlite3.Connection, path: Path | str, run_script: Callable[[str], object]) -> None:
-    for script in _pending(db, path):
-        run_script(script.read_text(encoding="utf-8"))
-    db.execute("CREATE TABLE IF NOT EXISTS migrations (name TEXT PRIMARY KEY)")
-    db.executemany("INSERT OR IGNORE INTO migrations VALUES (?)", [(script.name,) for script in MIGRATIONS])
+def _add_missing_columns(db: sqlite3.Connection) -> None:
     for table, column, sql_type in _missing_columns(db):
         db.execute(f'ALTER TABLE {table} ADD COLUMN "{column}" {sql_type}')
-    for view, query in QUERIES.items():
-        db.execute(f"DROP VIEW IF EXISTS {view}")
-        db.execute(f"CREATE VIEW {view} AS {query}")
-    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-    db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
