@@ -21,6 +21,7 @@ __all__ = ["back_up", "back_up_in_rotation", "restore"]
 
 # Commands that the lost database sent may still wait at a network server.
 STRAY_COMMANDS_ASSUMED = 4
+IDENTITY, KEYED_NODES = "SELECT identity FROM gateway", "SELECT node FROM lora_keys"
 
 
 def back_up(database: Path, target: Path) -> None:
@@ -52,12 +53,13 @@ def back_up_in_rotation(database: Path, folder: Path, keep: int, now: float) -> 
     for abandoned in folder.glob(f".{glob.escape(database.stem)}-{number:06d}-*.backup.partial*"):
         abandoned.unlink()  # By a power cut, perhaps on another date.
     target = folder / f"{database.stem}-{number:06d}-{datetime.fromtimestamp(now, UTC):%Y-%m-%d}.backup"
-    _require_keys(database)
-    back_up(database, target)
     # A database that was started afresh must not push out the backups of the one that was lost.
-    superseded = (None, _identity(target))
+    identity = _values(database, IDENTITY)
+    rotating = [path for _, path in earlier if _values(path, IDENTITY) <= identity]
+    _require_keys_of(rotating, KeyFile(database))
+    back_up(database, target)
     for _, path in earlier[: max(len(earlier) + 1 - keep, 0)]:
-        if _identity(path) in superseded:
+        if path in rotating and _values(path, KEYED_NODES) <= _values(target, KEYED_NODES):
             path.unlink()
     return target
 
@@ -91,17 +93,21 @@ def _is_sound(db: sqlite3.Connection, check: str) -> bool:
         return False
 
 
-def _identity(backup: Path) -> str | None:
-    with suppress(sqlite3.DatabaseError), closing(connect(backup, "ro")) as db:
-        return str(db.execute("SELECT identity FROM gateway").fetchone()[0])
-    return None
+def _values(file: Path, query: str) -> set[str]:
+    """Empty if the file cannot answer."""
+    with suppress(sqlite3.DatabaseError), closing(connect(file, "ro")) as db:
+        return {value for (value,) in db.execute(query)}
+    return set()
 
 
-def _require_keys(database: Path) -> None:
-    key_file = KeyFile(database)
-    with closing(open_reader(database)) as db, storage_errors(database):
-        if db.execute("SELECT 1 FROM lora_counters").fetchone() and not key_file.all():
-            raise GatewayError(f"the keys in {key_file.path} are gone, so no backup was made; restore the last one")
+def _require_keys_of(backups: list[Path], key_file: KeyFile) -> None:
+    keyed = {key.node for key in key_file.all()}
+    for backup in reversed(backups):
+        if lost := _values(backup, KEYED_NODES) - keyed:
+            raise GatewayError(
+                f"keys that {backup} holds are gone from {key_file.path} ({len(lost)}, such as node {min(lost)}'s), so"
+                " no backup was made; restore that backup, or move it away if those nodes are gone for good"
+            )
 
 
 def _copy_checked(backup: Path, draft: Path) -> list[NodeKey]:

@@ -126,6 +126,18 @@ def test_rotation_keeps_the_newest_whatever_the_date_and_only_touches_its_own(fa
     assert names == ["farm-000002-2024-10-05.backup", "farm-000003-1970-01-01.backup", "notes.backup"]
 
 
+def provision_after_losing_the_keys(farm):
+    farm.path.with_name("farm.db.keys").unlink()
+    register_key(farm.path, 8, KEY)
+
+
+def test_a_node_that_is_given_a_new_key_does_not_stop_the_rotation(farm, tmp_path):
+    for key in (bytes(16), KEY):
+        register_key(farm.path, 7, key)
+        newest = backup.back_up_in_rotation(farm.path, tmp_path / "backups", 1, 0)
+    assert list(newest.parent.iterdir()) == [newest]
+
+
 def zero_a_page(farm, of):
     page, page_bytes = *farm.column("SELECT rootpage FROM sqlite_master WHERE name = ?", of), 4096
     farm.gateway.close()
@@ -140,6 +152,7 @@ def zero_a_page(farm, of):
         (lambda farm: zero_a_page(farm, "reports"), "farm.db is damaged"),
         (lambda farm: zero_a_page(farm, "reports_by_node"), "farm.db is damaged"),
         (lambda farm: farm.path.with_name("farm.db.keys").unlink(), "keys .* are gone"),
+        (provision_after_losing_the_keys, r"keys that .*000002.* holds are gone .*node 00000007"),
     ],
 )
 def test_a_backup_that_would_not_restore_fails_and_the_good_ones_stay(farm, tmp_path, harm, complaint):
