@@ -15,6 +15,7 @@ from qapla_gateway.store.transaction import Transaction
 # Short, so that a locked database delays neither a keep-alive nor a stop.
 BUSY_TIMEOUT_MS = 1000
 DISPLACED = "deleted, moved or replaced while the gateway ran"
+OVERWRITTEN = "was written over while the gateway ran; stop the gateway and use `qapla-gateway restore`"
 
 
 class Message(Protocol):
@@ -57,14 +58,14 @@ class SharedGateway:
     def transaction(self, user: str = "") -> Iterator[Transaction]:
         with self._lock:
             try:
+                self._require_own_file()
                 with self.gateway.batch() as tx:
                     if self._set_up:
                         self._set_up(tx)
                     for name, position in self._unsaved_cursors.items():
                         tx.run("INSERT OR REPLACE INTO cursors VALUES (?, ?)", name, position)
                     yield tx
-                    if file := self._files.displaced():
-                        raise StorageError(f"{file} was {DISPLACED}")
+                    self._require_own_file()
             except StorageError as error:
                 if not self.failures:
                     log.error("reports are not being saved: %s", error)
@@ -74,6 +75,12 @@ class SharedGateway:
             self._unsaved_cursors.clear()
             if self.failures.pop(user, None) and not self.failures:
                 log.info("reports are being saved again")
+
+    def _require_own_file(self) -> None:
+        if file := self._files.displaced():
+            raise StorageError(f"{file} was {DISPLACED}")
+        if self._files.overwritten():
+            raise StorageError(f"{self._files.path} {OVERWRITTEN}")
 
     def store(self, link: str, messages: Sequence[M], take: Callable[[Sequence[M]], list[Downlink]]) -> list[Downlink]:
         """Returns once all are on disk. A message that trips a fault of ours is rejected, and the others go on."""
@@ -100,4 +107,6 @@ class SharedGateway:
     def close(self) -> None:
         """Keeps the lock for good, so that a thread still stuck on the network cannot reach a closed database."""
         self._lock.acquire()
+        if self.failures and self._files.overwritten():
+            self._files.abandon()
         self.gateway.close()

@@ -1,4 +1,4 @@
-"""Puts a database file in place whole, and notices when one is taken away."""
+"""Puts a database file in place whole, and notices when one is taken away or written over."""
 
 import os
 import shutil
@@ -20,6 +20,38 @@ class OpenFiles:
         self._db = db
         self.path = file_of(db)
         self._opened = {file: file.stat() for file in (Path(f"{self.path}{suffix}") for suffix in ("", "-wal", "-shm"))}
+        self._checked_mtime_ns = 0
+        with suppress(sqlite3.Error):
+            db.execute("PRAGMA wal_checkpoint(PASSIVE)")  # A new database is all in its log.
+        self._age = self._age_of_file()
+
+    def overwritten(self) -> bool:
+        """`cp` keeps the file's inode. But SQLite's own writes never make the file older, or another gateway's."""
+        if self.displaced() or (mtime_ns := self.path.stat().st_mtime_ns) == self._checked_mtime_ns:
+            return False
+        age = self._age_of_file()
+        if self._age and not (age and age[0] == self._age[0] and age[1] >= self._age[1]):
+            return True
+        self._age, self._checked_mtime_ns = age, mtime_ns
+        return False
+
+    def _age_of_file(self) -> tuple[str, float] | None:
+        """Whose it is and how long it has run, leaving the log out. None for a backup, or a file that is unreadable."""
+        query = "SELECT identity, ran_s FROM gateway WHERE 'lora_keys' NOT IN (SELECT name FROM sqlite_master)"
+        with suppress(sqlite3.Error), closing(connect(self.path, "ro&immutable=1")) as file:
+            for identity, ran_s in file.execute(query):
+                return identity, ran_s
+        return None
+
+    def abandon(self) -> None:
+        """Closes the connection and moves its log aside, since the log would damage the file that is there now."""
+        with closing(connect(self.path, "ro")) as last:  # Only the last connection to close writes its log out.
+            with suppress(sqlite3.Error):
+                last.execute("PRAGMA user_version")
+            sqlite3.Connection.close(self._db)
+        for suffix in ("-wal", "-shm"):
+            with suppress(FileNotFoundError):
+                Path(f"{self.path}{suffix}").rename(f"{self.path}.overwritten{suffix}")
 
     def displaced(self) -> Path | None:
         """The first that is no longer under its name."""

@@ -10,7 +10,7 @@ import pytest
 
 from qapla_gateway import backup
 from qapla_gateway.fleet import health
-from qapla_gateway.store.database import open_reader
+from qapla_gateway.store.database import open_reader, open_writer
 from tests.support.daemon import HURRIED, Site, eventually
 from tests.support.farm import START, chirpstack
 from tests.support.frames import encode
@@ -66,6 +66,36 @@ def test_a_database_that_is_taken_away_is_put_back_with_every_report(tmp_path, b
     assert "deleted, moved or replaced" in service.taken[0]["message"]
     assert site.column("SELECT sequence FROM reports ORDER BY sequence") == list(range(110))
     assert site.column("PRAGMA integrity_check") == ["ok"]
+
+
+@pytest.mark.parametrize(
+    ("copy", "log_is_written_out"), [(backup.back_up, True), (backup.back_up, False), (shutil.copyfile, True)]
+)
+def test_a_database_that_is_written_over_takes_no_more_reports_and_says_so(
+    site, broker, service, copy, log_is_written_out
+):
+    site.configure(f'[mqtt.barn]\nurl = "{broker.url}"\n[notify.phone]\nurl = "json://{service.address}"')
+    old = site.path.with_name("old")
+    with site.running():
+        site.wait_for_links()
+        broker.publish(uplinks(range(10)))
+        site.wait_for_reports(10)
+    copy(site.path, old)
+    with site.running():
+        broker.publish(uplinks(range(10, 400)))
+        site.wait_for_reports(400)
+        if log_is_written_out:
+            open_writer(site.path).close()
+            site.wait_for_links(after=time.time())
+        subprocess.run(["cp", old, site.path], check=True)
+        broker.publish(uplinks(range(400, 450)))
+        eventually(service.titles)
+    assert (service.titles(), "written over" in service.taken[0]["message"]) == (NOT_SAVING[:1], True)
+    assert site.path.read_bytes() == old.read_bytes()
+    backup.restore(old, site.path, 0)
+    with site.running():
+        site.wait_for_reports(60)
+    assert set(site.column("SELECT sequence FROM reports")) >= {*range(10), *range(400, 450)}
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="filling another process's disk needs Linux")
