@@ -6,33 +6,32 @@ from dataclasses import dataclass, field
 from qapla_datasets.simulated.calendar import DAY_S
 from qapla_datasets.simulated.plot import PlotFault
 from qapla_datasets.simulated.pump import PumpFault
-from qapla_gateway.logic.alerts import AlertKind
 from qapla_gateway.wire.sections import Finding
 
 DEAD_NODE, NEW_SPEED, NEW_LOAD, NEW_MOUNTING = "dead_node", "new_speed", "new_load", "new_mounting"
 BENIGN = (NEW_SPEED, NEW_LOAD, NEW_MOUNTING)
 
-MACHINE = (AlertKind.ALARM, AlertKind.DAMAGE, AlertKind.ZONE_D)
+MACHINE = ("alarm", "damage", "zone_d")
 # The alerts that report each kind. A new speed or load should raise none.
-ALERTS: dict[str, tuple[AlertKind, ...]] = {
+ALERTS: dict[str, tuple[str, ...]] = {
     PumpFault.BEARING_WEAR: MACHINE,
     PumpFault.IMBALANCE: MACHINE,
     PumpFault.MISALIGNMENT: MACHINE,
     PumpFault.LOOSENESS: MACHINE,
     PumpFault.CAVITATION: MACHINE,
-    PumpFault.LOST_BELT: (AlertKind.ALARM,),
-    PumpFault.RUNNING_DRY: (AlertKind.ALARM,),
-    PumpFault.STUCK_SENSOR: (AlertKind.SENSOR_FAULT,),
-    PlotFault.BLOCKED_DRIPPER: (AlertKind.WATER_NOW,),
-    PlotFault.PULLED_PROBE: (AlertKind.SENSOR_FAULT,),
-    PlotFault.STUCK_PROBE: (AlertKind.SENSOR_FAULT,),
-    PlotFault.WATERLOGGING: (AlertKind.WATERLOGGED,),
-    DEAD_NODE: (AlertKind.SILENT,),
+    PumpFault.LOST_BELT: ("alarm",),
+    PumpFault.RUNNING_DRY: ("alarm",),
+    PumpFault.STUCK_SENSOR: ("sensor_fault",),
+    PlotFault.BLOCKED_DRIPPER: ("water_now",),
+    PlotFault.PULLED_PROBE: ("sensor_fault",),
+    PlotFault.STUCK_PROBE: ("sensor_fault",),
+    PlotFault.WATERLOGGING: ("waterlogged",),
+    DEAD_NODE: ("silent",),
     NEW_SPEED: (),
     NEW_LOAD: (),
-    NEW_MOUNTING: (AlertKind.ALARM, AlertKind.MOUNTING),
+    NEW_MOUNTING: ("alarm", "mounting"),
 }
-FOREWARNINGS: dict[str, AlertKind] = {PlotFault.BLOCKED_DRIPPER: AlertKind.WATER_SOON}
+FOREWARNINGS: dict[str, str] = {PlotFault.BLOCKED_DRIPPER: "water_soon"}
 # For anything else, every name is wrong.
 TRUE_NAMES: dict[str, Finding] = {
     PumpFault.BEARING_WEAR: Finding.BEARING,
@@ -81,7 +80,7 @@ class Event:
     reported_at: float | None = None
     size_when_reported: float | None = None  # Of a fault that grows, as a share of its full size.
     ended_at: float | None = None
-    alert_ids: dict[AlertKind, int] = field(default_factory=dict)
+    alert_ids: dict[str, int] = field(default_factory=dict)
     names: set[Finding] = field(default_factory=set)  # That the phone was given for it.
     left_to_worsen: bool = False
     told_worse: bool = False

@@ -15,7 +15,6 @@ from benchmarks.season.site import Site
 from qapla_datasets.simulated.calendar import DAY_S, HOUR_S
 from qapla_datasets.simulated.pump import PumpFault
 from qapla_gateway.actions import Actions
-from qapla_gateway.logic.alerts import AlertKind
 from qapla_gateway.wire.command import Action
 
 RESPONSE_HOURS = (2, 24)
@@ -44,11 +43,11 @@ class Operator:
             site = self._sites.get(news.subject)
             if site and self._explain(site, news):
                 continue
-            if news.kind in (AlertKind.LINK_DOWN, AlertKind.SILENT):
+            if news.kind in ("link_down", "silent"):
                 self._count_link_alert(site, news)
             else:
                 self.false_alerts.setdefault(news.alert_id, f"day {day}, {news.text}")
-                if site and news.kind == AlertKind.ALARM:
+                if site and news.kind == "alarm":
                     self._later(now, partial(self._wave_through, site))
         for site in self._sites.values():
             if (

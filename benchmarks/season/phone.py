@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from benchmarks.season.farmhouse import Farmhouse
+from qapla_gateway.assessment.kinds import DAMAGE
 from qapla_gateway.config import Recipient
-from qapla_gateway.logic.alerts import ALL_CLEAR, AlertKind
-from qapla_gateway.logic.assessments import DAMAGE
+from qapla_gateway.logic.alerts import ALL_CLEAR
 from qapla_gateway.notify.mailbox import Fate, Letter, Mailbox, Receipt
 from qapla_gateway.wire.sections import Finding
 
@@ -16,13 +16,13 @@ class News:
 
     time: float
     alert_id: int
-    kind: AlertKind
+    kind: str
     subject: str
     text: str
 
     @property
     def names(self) -> set[Finding]:
-        return {finding for finding, (headline, _) in DAMAGE.items() if headline in self.text.lower()}
+        return {Finding(str(finding)) for finding, (words, *_) in DAMAGE.items() if words in self.text.lower()}
 
 
 class Phone:
@@ -51,4 +51,4 @@ class Phone:
         assert letter.alert_id
         [(kind,)] = self._house.db.execute("SELECT kind FROM alerts WHERE id = ?", [letter.alert_id]).fetchall()
         subject = letter.notice.title.partition(":")[0]
-        return News(self._house.clock.true_s, letter.alert_id, AlertKind(kind), subject, letter.notice.line)
+        return News(self._house.clock.true_s, letter.alert_id, kind, subject, letter.notice.line)

@@ -10,8 +10,8 @@ from qapla_device.node import Node
 from qapla_device.settings import Settings
 from qapla_gateway.actions import Actions
 from qapla_gateway.clock import SimulatedClock
+from qapla_gateway.fleet.database import read_fleet
 from qapla_gateway.gateway import Gateway
-from qapla_gateway.irrigation.store import read_plan
 from qapla_gateway.wire.report import Kind
 
 DEVICE = "0200000000000001"
@@ -50,6 +50,6 @@ class ByPlan:
                 self._clock.now = message.time
                 self._gateway.take_mqtt(message.topic, message.body)
         self._published.clear()
-        [advice] = read_plan(self._gateway.db, time_s).advice
+        [advice] = read_fleet(self._gateway.db, time_s, is_watched=True).plan.advice
         is_due = advice.water_at is not None and advice.water_at < time_s + DAY_S
         return RATE_MM_PER_H * (advice.amounts.run_minutes or 0) / 60 if is_due else 0

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from qapla_gateway.assessment.known import UNHEARD
 from qapla_gateway.clock import SYSTEM_CLOCK
 from qapla_gateway.errors import DoubtError, GatewayError
 from qapla_gateway.irrigation import store as irrigation
 from qapla_gateway.irrigation.refill_point import doubt_about, parse_refill_point
 from qapla_gateway.logic import alerts, commands, replacement, silence, spectra, unheard
-from qapla_gateway.logic.alerts import AlertKind
 from qapla_gateway.store.database import open_reader, open_writer, storage_errors
 from qapla_gateway.store.keys import KeyFile, NodeKey, plain_node
 from qapla_gateway.store.transaction import Row, Transaction, transaction
@@ -125,7 +125,7 @@ class Actions:
         with self._node(node) as (tx, row):
             if row["retired_at"] is not None:
                 raise GatewayError(f"{printable(row['name'])} is retired")
-            if action is Action.ACCEPT_NORMAL and row["state"] == unheard.UNHEARD:
+            if action is Action.ACCEPT_NORMAL and row["state"] == UNHEARD:
                 raise GatewayError(f"{printable(row['name'])} has not reported yet, so there is nothing to call normal")
             if action in ONLY_FOR:
                 _require_kind(row, ONLY_FOR[action], action.replace("_", " "))
@@ -177,13 +177,14 @@ class Actions:
         with self._node(node) as (tx, row):
             if not tx.now < until < math.inf:
                 raise GatewayError("a pause must end in the future")
-            alerts.clear_alert(tx, AlertKind.SILENT, tx.now, node_id=row["id"], tell=False)
+            silence.end(tx, row["id"], tell=False)
             tx.update_node(row["id"], paused_until=until)
 
     def resume(self, node: NodeRef) -> None:
-        """Ends a pause or a retirement."""
+        """Ends a pause, a rest or a retirement."""
         with self._node(node) as (tx, row):
-            if row["paused_until"] is not None or row["retired_at"] is not None:
+            if row["paused_until"] or row["retired_at"] or row["resting_since"]:
+                tx.update_node(row["id"], resting_since=None)
                 silence.watch_afresh(tx, row)
 
     def retire(self, node: NodeRef) -> None:
@@ -200,7 +201,7 @@ class Actions:
             new = find_node(tx.db, successor)
             if new["id"] == row["id"]:
                 raise GatewayError("a node cannot replace itself")
-            if new["state"] == unheard.UNHEARD:
+            if new["state"] == UNHEARD:
                 raise GatewayError(f"{printable(new['name'])} has not reported yet; switch it on first")
             if not _may_be_any_kind(row):
                 _require_kind(new, row["kind"], f"replacing {printable(row['name'])}")
@@ -212,8 +213,8 @@ class Actions:
     def set_limits(self, node: NodeRef, *, max_running_s: float | None, max_stopped_s: float | None) -> None:
         """How long a machine may run, or stand still, at a stretch. None is no limit."""
         limits = {
-            AlertKind.RUNNING_TOO_LONG: ("max_running_s", max_running_s),
-            AlertKind.STOPPED_TOO_LONG: ("max_stopped_s", max_stopped_s),
+            "running_too_long": ("max_running_s", max_running_s),
+            "stopped_too_long": ("max_stopped_s", max_stopped_s),
         }
         with self._node(node) as (tx, row):
             _require_kind(row, Kind.VIBRATION, "a run or stop limit")
@@ -223,6 +224,20 @@ class Actions:
                 tx.update_node(row["id"], **{column: limit_s})
                 if limit_s != row[column] and (limit_s is None or limit_s >= (row["stretch_s"] or 0)):
                     alerts.clear_alert(tx, kind, tx.now, node_id=row["id"], tell=False)
+            alerts.follow(tx, row["id"])
+
+    def end_season(self, nodes: Iterable[NodeRef] | None = None) -> list[str]:
+        """These, or all that missed their routine, rest until they next run or are watered. Returns their names."""
+        with self._transaction() as tx:
+            late = (row["id"] for row in tx.rows(f"SELECT id {alerts.WITH_A_ROUTINE} AND report_time > routine_due_at"))
+            rows = [find_node(tx.db, node) for node in (late if nodes is None else nodes)]
+            if nodes is None:
+                alerts.clear_alert(tx, "season_over", tx.now, tell=False)
+            for row in rows:
+                no_routine = dict.fromkeys(("routine", "routine_due_at", "routine_late_at", "routine_stop_by"))
+                tx.update_node(row["id"], resting_since=tx.now, **no_routine)
+                alerts.follow(tx, row["id"])
+            return [row["name"] for row in rows]
 
     def describe_plots(self, nodes: Iterable[NodeRef], typed: Mapping[str, str]) -> None:
         """Such as {"crop": "tomato", "rate": "6mm/h"}. One mistake changes no plot."""
@@ -239,6 +254,7 @@ class Actions:
     def set_units(self, *, us_units: bool) -> None:
         with self._transaction() as tx:
             tx.run("UPDATE gateway SET us_units = ?", us_units)
+            alerts.follow_standing(tx)
 
     @contextmanager
     def _transaction(self) -> Iterator[Transaction]:
@@ -261,7 +277,7 @@ def checked_location(text: str) -> str:
 
 
 def _may_be_any_kind(node: Row) -> bool:
-    return bool(node["state"] == unheard.UNHEARD and node["kind"] == Kind.UNKNOWN)
+    return bool(node["state"] == UNHEARD and node["kind"] == Kind.UNKNOWN)
 
 
 def _require_kind(node: Row, kind: str, purpose: str) -> None:

@@ -14,13 +14,14 @@ from typing import Any
 import click
 
 from qapla_gateway import backup, config
+from qapla_gateway.assessment.known import Farm
+from qapla_gateway.assessment.terms import Urgency
 from qapla_gateway.daemon import Daemon
 from qapla_gateway.daemon.broker import tls_context
 from qapla_gateway.daemon.service import Service
 from qapla_gateway.daemon.worker import log
 from qapla_gateway.errors import GatewayError
 from qapla_gateway.fleet import health
-from qapla_gateway.logic.alert_kinds import Urgency
 from qapla_gateway.notify.notice import Notice
 from qapla_gateway.store.database import open_reader, storage_errors
 from qapla_gateway.text import printable
@@ -97,6 +98,10 @@ def check(file: Path | None, database: Path | None, notify: bool) -> None:
     click.echo(f"database: {settings.database}")
     click.echo(f"links: {', '.join([*settings.mqtt, *settings.serial]) or 'none'}")
     click.echo(f"notifications: {', '.join(services) or 'none'}")
+    if settings.database.exists():
+        with closing(open_reader(settings.database)) as db, storage_errors(settings.database):
+            if unheard_of := health.unheard_of(db, Farm(heard_blocks=settings.heard_blocks())):
+                raise GatewayError(printable("; ".join(unheard_of)))
 
 
 @main.command("health")

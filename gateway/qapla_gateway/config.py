@@ -24,9 +24,10 @@ from pydantic import (
     model_validator,
 )
 
+from qapla_gateway.assessment.kinds import BY_NAME, KINDS
+from qapla_gateway.assessment.known import LOW_BATTERY_V
+from qapla_gateway.assessment.terms import Urgency
 from qapla_gateway.errors import GatewayError
-from qapla_gateway.logic.alert_kinds import AlertKind, Urgency
-from qapla_gateway.logic.conditions import LOW_BATTERY_V
 from qapla_gateway.logic.links import LINK_GRACE_S
 from qapla_gateway.logic.plain_lora import DutyCycle, legal_share
 from qapla_gateway.network_servers import UPLINK_TOPICS
@@ -113,6 +114,12 @@ def _hours(value: object) -> tuple[time, time]:
     return start, end
 
 
+def _alert_kind(name: str) -> str:
+    if name not in BY_NAME:
+        raise ValueError(f"should be one of {', '.join(BY_NAME)}")
+    return name
+
+
 def _web_url(url: str) -> str:
     if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", url):
         raise ValueError("must look like https://HOST or https://HOST/PATH, with no password")
@@ -188,7 +195,7 @@ class Recipient(Table):
     """What one person wants to hear, and when. None is everything, or never."""
 
     blocks: Annotated[list[str], Field(min_length=1)] | None = None
-    kinds: list[Annotated[AlertKind, Field(strict=False)]] | None = None
+    kinds: list[Annotated[str, AfterValidator(_alert_kind)]] | None = None
     least_urgency: Urgency = Field(default=Urgency.NORMAL, strict=False)
     quiet_hours: Annotated[tuple[time, time], BeforeValidator(_hours)] | None = None
     morning: Annotated[time, BeforeValidator(_time_of_day)] | None = None
@@ -242,6 +249,16 @@ class Config(Table):
     backup: Backup | None = None
     ping: Ping | None = None
     rain: Rain | None = None
+
+    def heard_blocks(self) -> dict[str, list[str] | None]:
+        """As `Farm` has them. A node is heard of if its chief alert would reach somebody."""
+        heard: dict[str, list[str] | None] = {}
+        for chief in (kind for kind in KINDS if kind.has_episodes and self.notify):
+            takers = [each for each in self.notify.values() if each.kinds is None or chief.name in each.kinds]
+            takers = [each for each in takers if each.least_urgency is not Urgency.URGENT or chief.name == "alarm"]
+            blocks = sorted({block.casefold() for each in takers for block in each.blocks or ()})
+            heard[chief.has_episodes] = None if any(each.blocks is None for each in takers) else blocks
+        return heard
 
     @model_validator(mode="after")
     def _links_have_their_own_names(self) -> Self:

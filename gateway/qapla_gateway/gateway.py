@@ -7,17 +7,17 @@ with Gateway("farm.db", clock) as gateway:
     downlinks = gateway.tick()
 """
 
+import json
 import secrets
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from qapla_gateway.clock import SYSTEM_CLOCK, CautiousDate, Clock
+from qapla_gateway.clock import HOUR_S, SYSTEM_CLOCK, CautiousDate, Clock
 from qapla_gateway.logic import alerts, commands, links, plain_lora, reports, silence, spectra, unheard
-from qapla_gateway.logic.conditions import LOW_BATTERY_V
 from qapla_gateway.logic.links import LINK_GRACE_S, Link
 from qapla_gateway.logic.plain_lora import DutyCycle
 from qapla_gateway.messages import Downlink, Outcome, Refused, Uplink
@@ -25,7 +25,7 @@ from qapla_gateway.network_servers import parse_uplink
 from qapla_gateway.store.database import open_writer
 from qapla_gateway.store.keys import KeyFile
 from qapla_gateway.store.transaction import Transaction, transaction
-from qapla_gateway.text import storable
+from qapla_gateway.text import duration, local_time, storable
 from qapla_gateway.wire.envelope import SALT_BYTES
 from qapla_gateway.wire.report import Report
 from qapla_gateway.wire.spectra import Piece
@@ -35,6 +35,7 @@ __all__ = ["Gateway"]
 REJECT_ROWS, REJECT_BYTES = 1000, 2048
 # A node listens for two seconds after its uplink.
 REPLY_WITHIN_S = 1.7
+OUTAGE_S = HOUR_S  # A shorter one is a restart.
 KEY_FAULTS = (Outcome.UNKNOWN_NODE, Outcome.FORGED)
 
 
@@ -56,7 +57,6 @@ class Gateway:
         path: Path | str,
         clock: Clock = SYSTEM_CLOCK,
         *,
-        low_battery_v: float = LOW_BATTERY_V,
         link_grace_s: float = LINK_GRACE_S,
     ) -> None:
         self.db = open_writer(path, create=True)
@@ -64,7 +64,6 @@ class Gateway:
         self.clock = clock
         self._keys = KeyFile(path)
         self._keys.make_private()
-        self._low_battery_v = low_battery_v
         self._link_grace_s = link_grace_s
         # Only the links that this gateway serves age with its clock, so a replay cannot silence a live fleet.
         self._links: set[str] = set()
@@ -196,6 +195,17 @@ class Gateway:
         """For a daemon: its links are down until `set_link` says otherwise. Undeclared, a link is up once used."""
         with self.batch() as tx:
             self._links = set(links.declare(tx, names))
+            since = tx.value("SELECT beat_at FROM gateway")
+            if since and tx.now - since > OUTAGE_S:
+                detail = f"Nothing was watched for {duration(tx.now - since)}, from {local_time(since)}."
+                alerts.open_alert(tx, "outage", detail, tx.now)
+                tx.run("UPDATE gateway SET beat_at = ?", tx.now)
+
+    def declare_wishes(self, low_battery_v: float, heard_blocks: Mapping[str, list[str] | None]) -> None:
+        """The daemon's settings that an assessment needs, as in `Farm`."""
+        with self.batch() as tx:
+            tx.update("gateway", 1, {"low_battery_v": low_battery_v, "heard_blocks": json.dumps(heard_blocks)})
+            alerts.follow_standing(tx)
 
     def set_link(self, name: str, problem: str | None) -> None:
         """Says that a link is up, or why it is down."""
@@ -213,7 +223,7 @@ class Gateway:
             tx.update("gateway", 1, {"beat_at": tx.now, "beat_interval_s": interval_s, "stopped_at": stopped_at})
 
     def _record(self, tx: Transaction, link: str, uplink: Uplink, report: Report | Piece | None) -> int | None:
-        outcome, node_with_commands = reports.record(tx, self._link(link), uplink, report, self._low_battery_v)
+        outcome, node_with_commands = reports.record(tx, self._link(link), uplink, report)
         self._count(link, outcome)
         return node_with_commands
 

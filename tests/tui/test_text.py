@@ -3,12 +3,12 @@ import unicodedata
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from qapla_gateway.fleet.status import STATUSES
 from rich.cells import cell_len
 
 from qapla_gateway.errors import GatewayError
 from qapla_gateway.fleet import wording
 from qapla_gateway.fleet.model import Alert
-from qapla_gateway.fleet.status import STATUSES
 from qapla_gateway.fleet.times import ago
 from qapla_gateway.logic.alerts import AlertKind
 from qapla_gateway.wire.report import State

@@ -48,7 +48,7 @@ class Monitor(App[None]):
     ) -> None:
         super().__init__()
         self.animation_level = "none"  # Every frame costs bytes over SSH.
-        self.feed = Feed(FleetDatabase(path), partial(announce, self))
+        self.feed = Feed(FleetDatabase(path), clock, partial(announce, self))
         self._extras = extras
         self._controls = Controls(path, clock, extras, self.feed.hurry)
         self._main = MainScreen(self.feed, clock, self._controls, guidance)

@@ -8,24 +8,20 @@ from qapla_gateway.errors import GatewayError
 from qapla_gateway.fleet.database import FleetDatabase
 from qapla_gateway.fleet.history import History, Span
 from qapla_gateway.fleet.model import Fleet, Node
-from qapla_gateway.irrigation.plan import Plan
-from qapla_gateway.irrigation.store import load_plan
+from qapla_gateway.fleet.times import Clock
 from qapla_tui.news import News, news_between
 
 POLL_S = 0.5
 
 
 class Feed:
-    def __init__(self, database: FleetDatabase, announce: Callable[[list[News]], None]) -> None:
+    def __init__(self, database: FleetDatabase, clock: Clock, announce: Callable[[list[News]], None]) -> None:
         self.database = database
         self.fleet = Fleet()
         self.problem: str | None = None  # Why `fleet` may be out of date.
-        self._announce = announce
+        self._clock, self._announce = clock, announce
         self._history: History | None = None
         self._wanted: tuple[Node, Span] | None = None
-        self._plan: Plan | None = None
-        self._plan_wanted_for: float | None = None
-        self._plan_source: tuple[int, float] | None = None
         self._poll_now, self._history_wanted = asyncio.Event(), asyncio.Event()
 
     def hurry(self) -> None:
@@ -37,28 +33,19 @@ class Feed:
         self._wanted, history = (node, span) if node else None, self._history
         if node is None:
             return None
-        if history is None or (history.node, history.span) != self._wanted:
+        if history is None or not self._is_wanted(history):
             self._history_wanted.set()
         return history if history and history.node.id == node.id else None
 
-    def plan_for(self, now: float | None) -> Plan | None:
-        """What is at hand. It is kept up to date until this is called with None."""
-        if now != self._plan_wanted_for:
-            self._plan_wanted_for = now
-            self.hurry()
-        return self._plan
-
-    async def _renew_plan(self, revision: int) -> None:
-        if (now := self._plan_wanted_for) is not None and self._plan_source != (revision, now):
-            self._plan = await asyncio.to_thread(load_plan, self.database.path, now)
-            self._plan_source = revision, now
+    def _is_wanted(self, history: History) -> bool:
+        """A node that has been assessed anew is another object."""
+        return self._wanted is not None and history.node is self._wanted[0] and history.span == self._wanted[1]
 
     async def watch_fleet(self, on_update: Callable[[], None]) -> None:
         while True:
             self._poll_now.clear()
             try:
-                fleet = await asyncio.to_thread(self.database.fleet, self.fleet)
-                await self._renew_plan(fleet.revision)
+                fleet = await asyncio.to_thread(self.database.fleet, self._clock(), self.fleet)
             except (GatewayError, OSError) as error:
                 self.problem = str(error)
             else:
@@ -73,7 +60,7 @@ class Feed:
         """One query at a time, for the newest wish, so that holding a key down queues nothing up."""
         while await self._history_wanted.wait():
             self._history_wanted.clear()
-            if self._wanted is None or (self._history and (self._history.node, self._history.span) == self._wanted):
+            if self._wanted is None or (self._history and self._is_wanted(self._history)):
                 continue
             try:
                 history = await asyncio.to_thread(self.database.history, *self._wanted)

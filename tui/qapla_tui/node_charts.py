@@ -7,12 +7,10 @@ from typing import NamedTuple
 from rich.text import Text
 
 from qapla_gateway.clock import HOUR_S
-from qapla_gateway.fleet.history import History, Point, moisture_of, zones_of
+from qapla_gateway.fleet.history import History, Point, charts_of, moisture_of, zones_of
 from qapla_gateway.fleet.model import ANSWERS
 from qapla_gateway.fleet.times import moment
 from qapla_gateway.fleet.tone import Tone
-from qapla_gateway.logic.alerts import AlertKind
-from qapla_gateway.wire.sections import Zone
 from qapla_tui.charts.timechart import Limit, Marker, TimeChart
 from qapla_tui.text import joined, line
 
@@ -34,15 +32,9 @@ def condition_figure(history: History, now: float) -> Figure:
 
 def condition_figures(history: History, now: float) -> list[Figure]:
     """The most telling first."""
-    if not history.node.is_machine:
-        return [(_plot_figure if history.node.is_plot else signal_figure)(history, now)]
-    score = _machine_figure(history, now)
-    if not history.curves.velocity_mm_s:
-        return [score]
-    velocity = _velocity_figure(score, history, now)
-    # Early bearing damage hardly moves the velocity.
-    is_mild_change = history.node.is_unusual and history.node.zone in (Zone.A, Zone.B)
-    return [score, velocity] if is_mild_change else [velocity, score]
+    node = history.node
+    usual = "score" if node.is_machine else "moisture" if node.is_plot else "rssi_dbm"
+    return [_FIGURES[name](history, now) for name in charts_of(history) or [usual]]
 
 
 def loss_figure(history: History, now: float) -> Figure:
@@ -91,7 +83,15 @@ def _machine_figure(history: History, now: float) -> Figure:
     )
 
 
-def _velocity_figure(score: Figure, history: History, now: float) -> Figure:
+def _level_figure(history: History, now: float) -> Figure:
+    score = _machine_figure(history, now)
+    figure = _figure(f"Vibration of {history.node.name}, g", history.curves.rms_g, history, now)
+    chart = replace(score.chart, points=figure.chart.points, limits=(), shaded=(), compressible=False)
+    return Figure(chart, figure.title, score.legend)
+
+
+def _velocity_figure(history: History, now: float) -> Figure:
+    score = _machine_figure(history, now)
     figure = _figure(f"Velocity of {history.node.name}, mm/s", history.curves.velocity_mm_s, history, now)
     limits = [Limit(mm_s, f"zone {zone}", tones=_ZONE_TONES[zone]) for zone, mm_s in zones_of(history).items()]
     chart = replace(score.chart, points=figure.chart.points, limits=limits, shaded=(), compressible=False)
@@ -101,20 +101,20 @@ def _velocity_figure(score: Figure, history: History, now: float) -> Figure:
 def _alarms_and_answers(history: History) -> list[Marker]:
     return [
         *(Marker(c.queued_at, *_ANSWER) for c in history.commands if c.action in ANSWERS and c.status != "cancelled"),
-        *(Marker(alert.raised_at, *_ALARM) for alert in history.alerts if alert.kind == AlertKind.ALARM),
+        *(Marker(alert.raised_at, *_ALARM) for alert in history.alerts if alert.kind == "alarm"),
     ]
 
 
 def _plot_figure(history: History, now: float) -> Figure:
-    node = history.node
+    node, water_at = history.node, history.node.assessment.water_at
     title, points, forecast, refill_point, falls_when_dry = moisture_of(history)
     quantity, comma, unit = title.partition(",")
     figure = _figure(f"{quantity} of {node.name}{comma}{unit}", points, history, now)
     end = max([figure.chart.end, *(spread.time for spread in forecast)])
     markers = [Marker(time, *_WATERED) for time in history.curves.waterings]
-    if node.water_at is not None and node.last_seen < node.water_at <= node.last_seen + history.span.seconds:
-        markers.append(Marker(node.water_at, *_CROSSING))
-        end = max(end, node.water_at)
+    if water_at is not None and node.last_seen < water_at <= node.last_seen + history.span.seconds:
+        markers.append(Marker(water_at, *_CROSSING))
+        end = max(end, water_at)
     limits = [] if refill_point is None else [Limit(refill_point, "refill point", is_floor=falls_when_dry)]
     chart = replace(figure.chart, end=end, limits=limits, forecast=forecast, markers=markers)
     key = legend(("watered", _WATERED), ("needs water", _CROSSING), ("forecast, 80% interval", (" ⠄⠄ ", Tone.SHADE)))
@@ -123,3 +123,13 @@ def _plot_figure(history: History, now: float) -> Figure:
 
 def legend(*entries: tuple[str, tuple[str, Tone]]) -> Text:
     return joined("  ", *(line(symbol, (f" {meaning}", Tone.MUTED)) for meaning, symbol in entries))
+
+
+_FIGURES = {
+    "score": _machine_figure,
+    "velocity_mm_s": _velocity_figure,
+    "rms_g": _level_figure,
+    "moisture": _plot_figure,
+    "battery_v": battery_figure,
+    "rssi_dbm": signal_figure,
+}

@@ -7,7 +7,6 @@ from qapla_gateway.fleet.history import History
 from qapla_gateway.fleet.model import Command, Node
 from qapla_gateway.fleet.times import ago, moment
 from qapla_gateway.fleet.tone import Tone
-from qapla_gateway.irrigation import wording as watering
 from qapla_tui.charts.bars import meter
 from qapla_tui.text import Part, fitted, joined, line, lines
 
@@ -22,17 +21,15 @@ def heading(node: Node, now: float) -> Text:
         "   ",
         (node.name, Tone.STRONG),
         node.status.label,
+        ("✓ seen to" * node.is_handled, Tone.MUTED),
         (f"“{wording.COMMAND_WORDS[pending]}” pending", Tone.INFO) if pending else "",
         "" if node.heard_at is None else (f"heard {ago(node.heard_at, now)}", Tone.MUTED),
         (wording.location(node), Tone.MUTED),
     )
 
 
-def story(node: Node, history: History | None, now: float) -> Text:
-    """The heading, the reason for the status, and the water that a plot lacks."""
-    plan = history.plan if history else None
-    figures = [", ".join(watering.figures(advice, plan)) for advice in plan.advice] if plan else []
-    return lines(heading(node, now), joined(" ", wording.reason(node, now), *(f"{each}." for each in figures if each)))
+def story(node: Node, now: float) -> Text:
+    return lines(heading(node, now), node.assessment.story)
 
 
 def machine(history: History, _: float) -> Text:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
 from qapla_gateway.actions import Actions
+from qapla_gateway.assessment.terms import sentences
 from qapla_gateway.fleet.model import Alert, Node
-from qapla_gateway.fleet.wording import COMMAND_WORDS, condition, level
+from qapla_gateway.fleet.wording import COMMAND_WORDS, level
 from qapla_gateway.irrigation.settings import HELP as PLOT_HINTS
 from qapla_gateway.wire.command import Action
 from qapla_tui import entries
@@ -44,7 +45,7 @@ class FormOperation:
 
 
 # These work from any tab. The others have their key inside the menu.
-DIRECT_KEYS = "anro"
+DIRECT_KEYS = "anrow"
 _QUEUED = "Pending until the node confirms."
 
 
@@ -52,6 +53,8 @@ def operations_for(
     node: Node | None, alert: Alert | None, actions: Actions, now: float
 ) -> list[Operation | FormOperation]:
     seen = [] if alert is None else [_acknowledge(alert, actions)]
+    if alert and alert.cleared_at is None and alert.kind in ("season_over", "stopped_too_long", "not_watered"):
+        seen.append(_end_season(node, actions))
     if node is None:
         return [*seen]
     if node.retired_at is not None:
@@ -73,6 +76,18 @@ def _acknowledge(alert: Alert, actions: Actions) -> Operation:
         lambda note: actions.acknowledge(alert.id, note),
         "Acknowledged.",
         initial=alert.note or "",
+        prominent=True,
+    )
+
+
+def _end_season(node: Node | None, actions: Actions) -> Operation:
+    return Operation(
+        "w",
+        "The season is over",
+        f"{'It' if node else 'Each that has missed its routine'} rests until it next runs or is watered. Until then "
+        "it is not missed, and asks for no water.",
+        lambda _: actions.end_season([node.id] if node else None),
+        "Resting.",
         prominent=True,
     )
 
@@ -110,15 +125,14 @@ def _what_becomes_normal(node: Node) -> str:
     if node.is_plot:
         reading = level(node.moisture, node.unit)
         return f"The probe reads {reading}. The node takes its present readings as sound. Say yes after a new probe."
-    score = "" if node.score is None else f"Its score is {node.score:.1f}, where 1 is the threshold."
-    sentences = (
-        condition(node, with_advice=False),
-        score,
+    said = (
+        sentences(node.assessment.words.headline),
+        node.assessment.words.detail,
         "The node adds the way the machine vibrates now to what is normal.",
         f"It will still be in zone {node.zone}." if node.zone else "",
         "Say yes after a harmless change such as a new mounting, never for a fault.",
     )
-    return " ".join(filter(None, sentences))
+    return " ".join(filter(None, said))
 
 
 def _forms(node: Node, actions: Actions) -> list[FormOperation]:
@@ -219,4 +233,4 @@ def _service(node: Node, actions: Actions, now: float) -> list[Operation]:
     )
     if node.retired_at is not None:
         return [rename, resume, replace]
-    return [rename, pause, *[resume] * (node.paused_until is not None), replace, retire]
+    return [rename, pause, *[resume] * bool(node.paused_until or node.resting_since), replace, retire]

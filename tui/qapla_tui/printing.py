@@ -33,6 +33,10 @@ _TERMINAL_TONES = Theme(
     }
 )
 _PRINTED_COLUMNS = ("Name", "Block", "Kind", "State", "Water / zone", "Batt.", "Heard")
+_SHOWN_OF_ONE = (
+    *("notices", "running", "rms_g", "routine", "temperature_c", "refill_set_by_user"),
+    *("depth_1_cm", "depth_2_cm", "depth_3_cm", "moisture_2", "moisture_3"),
+)
 _WIDEST_PADDED = 40  # One very long name must not push every row aside.
 
 
@@ -42,7 +46,9 @@ def print_fleet(fleet: Fleet, nodes: Sequence[Node], now: float) -> None:
     columns = [column for column in FLEET_COLUMNS if column.title in _PRINTED_COLUMNS]
     columns = [column for column in columns if column.title != "Block" or any(node.block for node in nodes)]
     console.print(_table([*columns, Column("Id", lambda node, _: node.node, 0)], nodes, now))
-    reasons = [line((n.name, Tone.STRONG), ": ", wording.reason(n, now)) for n in nodes if n.status.needs_attention]
+    reasons = [line((n.name, Tone.STRONG), ": ", n.assessment.story) for n in nodes if n.assessment.needs_attention]
+    own_alerts = (alert for alert in fleet.alerts if alert.node_id is None and alert.cleared_at is None)
+    reasons += [line((alert.name, Tone.STRONG), ": ", wording.alert_story(alert)) for alert in own_alerts]
     reasons += [line((problem, Tone.BAD)) for problem in wording.undelivered(fleet)]
     if reasons:
         console.print(Text("\n").join([Text(), *reasons]))
@@ -56,7 +62,7 @@ def print_node(history: History, plot_settings: Mapping[str, str], now: float) -
     labelled |= {"Phase": node.phase or "", **facts.training(history), **facts.link(history)}
     standing = [alert for alert in history.alerts if alert.cleared_at is None]
     paragraphs = (
-        node_facts.story(node, history, now),
+        node_facts.story(node, now),
         node_facts.labelled(*((label, text) for label, text in labelled.items() if text)),
         lines(*facts.notices(history), *(f"Alert {alert.id}: {wording.alert_story(alert)}" for alert in standing)),
         node_facts.events(history, now) if history.alerts or history.commands else Text(),
@@ -88,10 +94,8 @@ def node_fields(node: Node) -> dict[str, object]:
         "node": node.node,
         "name": node.name,
         "kind": node.kind,
-        "state": node.state,
+        **node.assessment.fields(),
         "last_seen": iso_utc(node.heard_at),
-        "status": node.status.name,
-        "needs_attention": node.status.needs_attention,
         "state_since": iso_utc(node.state_since),
         "cause": node.cause,
         "open_alerts": node.open_alerts.split(),
@@ -100,7 +104,6 @@ def node_fields(node: Node) -> dict[str, object]:
         "score": node.score,
         "run_hours": node.run_hours,
         "moisture": node.moisture,
-        "water_in_h": node.water_in_h,
         "refill_point": node.refill_point,
         "phase": node.phase,
         "progress": node.progress,
@@ -122,7 +125,8 @@ def history_fields(history: History, plot_settings: Mapping[str, str], fleet: Fl
     pending = [{"action": each.action, "value": each.value} for each in history.commands if each.status == "pending"]
     alerts = [alert_fields(alert, fleet) for alert in history.alerts if alert.cleared_at is None]
     lists = {"plot_settings": dict(plot_settings), "alerts": alerts, "commands": pending}
-    return node_fields(history.node) | known._asdict() | times | lists
+    more = {name: getattr(history.node, name) for name in _SHOWN_OF_ONE}
+    return node_fields(history.node) | more | known._asdict() | times | lists
 
 
 def alert_fields(alert: Alert, fleet: Fleet) -> dict[str, object]:

@@ -7,9 +7,8 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from qapla_gateway.clock import DAY_S, HOUR_S
-from qapla_gateway.fleet.history import History, Point, Spread, moisture_of, zones_of
+from qapla_gateway.fleet.history import History, Point, Spread, charts_of, moisture_of, zones_of
 from qapla_gateway.fleet.times import local
-from qapla_gateway.logic.alerts import AlertKind
 
 MOST_TICKS = 4
 
@@ -79,24 +78,22 @@ class Chart:
             tick += step
 
 
-def charts_of(history: History) -> list[Chart]:
-    """The most telling first. A node with nothing to show has none."""
+def charts_for(history: History) -> list[Chart]:
+    return [_chart(name, history) for name in charts_of(history)]
+
+
+def _chart(name: str, history: History) -> Chart:
     curves = history.curves
-    alarms = [alert.raised_at for alert in history.alerts if alert.kind == AlertKind.ALARM]
-    charts = []
-    if _has_values(curves.velocity_mm_s):
-        zones = [Level(limit, f"zone {zone}") for zone, limit in zones_of(history).items()]
-        charts.append(Chart("Vibration velocity, mm/s", curves.velocity_mm_s, zones, alarms, "alarm"))
-    if _has_values(curves.score):
-        charts.append(Chart("How unusual it is", curves.score, [Level(1, "threshold")], alarms, "alarm"))
-    if _has_values(curves.moisture):
+    if name == "moisture":
         title, points, forecast, refill_point, _ = moisture_of(history)
         refill = [] if refill_point is None else [Level(refill_point, "refill point")]
-        charts.append(Chart(title, points, refill, curves.waterings, "watered", forecast, False))
-    if AlertKind.LOW_BATTERY in history.node.open_alerts and _has_values(curves.battery_v):
-        charts.append(Chart("Battery, V", curves.battery_v, from_zero=False))
-    return charts
-
-
-def _has_values(points: Sequence[Point]) -> bool:
-    return any(point.value is not None for point in points)
+        return Chart(title, points, refill, curves.waterings, "watered", forecast, False)
+    if name == "battery_v":
+        return Chart("Battery, V", curves.battery_v, from_zero=False)
+    title, levels = {
+        "velocity_mm_s": ("Vibration velocity, mm/s", [Level(at, f"zone {z}") for z, at in zones_of(history).items()]),
+        "score": ("How unusual it is", [Level(1, "alarm level")]),
+        "rms_g": ("Vibration, g", []),
+    }[name]
+    alarms = [alert.raised_at for alert in history.alerts if alert.kind == "alarm"]
+    return Chart(title, getattr(curves, name), levels, alarms, "alarm")

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,9 +16,9 @@ from qapla_gateway.fleet.model import Fleet, Node
 from qapla_gateway.fleet.review import Review
 from qapla_gateway.irrigation import rain
 from qapla_gateway.irrigation import wording as watering
-from qapla_gateway.irrigation.store import load_plan
-from qapla_gateway.text import alert_text, printable
-from qapla_web.charts import charts_of
+from qapla_gateway.irrigation.plan import Plan
+from qapla_gateway.text import duration, printable
+from qapla_web.charts import charts_for
 
 ROWS_A_PAGE = 100
 MOST_CHARTED_NODES, MOST_EVENTS = 40, 500  # In a report, which is to be printed.
@@ -42,7 +41,7 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.globals.update(wording=wording, watering=watering, times=times, alert_text=alert_text, credit=rain.CREDIT)
+_TEMPLATES.globals.update(wording=wording, watering=watering, times=times, credit=rain.CREDIT)
 
 
 class Page(NamedTuple):
@@ -65,14 +64,14 @@ class Pages:
         self._known: Fleet | None = None
 
     def fleet(self, now: float, search: str = "", number: int = 1) -> str:
-        fleet = self._fleet()
+        fleet = self._fleet(now)
         own_alerts = [alert for alert in fleet.alerts if alert.node_id is None and alert.cleared_at is None]
         page = _paged(Listing(search).of(fleet.nodes), number)
         return _render("fleet", now, fleet=fleet, page=page, search=search, own_alerts=own_alerts)
 
     def node(self, now: float, reference: str, span_name: str = "") -> str | None:
         """By its id in the database or its device's. None if there is no such node."""
-        fleet = self._fleet()
+        fleet = self._fleet(now)
         node = next((n for n in fleet.nodes if n.node == reference.lower()), None)
         node = node or next((n for n in fleet.nodes if str(n.id) == reference), None)
         span = next((span for span in SPANS if span.name == span_name), SPANS[0])
@@ -86,43 +85,41 @@ class Pages:
             fleet=fleet,
             history=history,
             spans=sorted(SPANS, key=lambda span: span.seconds),
-            charts=charts_of(history),
+            charts=charts_for(history),
             alerts=sorted(history.alerts, key=inbox_order),
-            plan=load_plan(self._database.path, now, node.id),
             facts={"Condition": condition, "Radio and power": facts.link(history), "Node": facts.training(history)},
             notices=facts.notices(history),
         )
 
     def plan(self, now: float, number: int = 1) -> str:
-        plan = load_plan(self._database.path, now)
-        due = [each for block in plan.due_by_block().values() for each in block]
-        page = _paged(due + [each for each in plan.advice if not each.is_due], number)
-        return _render("plan", now, fleet=self._fleet(), plan=replace(plan, advice=page.rows), page=page)
+        fleet = self._fleet(now)
+        page = _paged([*fleet.plan.due, *fleet.plan.to_look_at, *fleet.plan.not_due], number)
+        return _render("plan", now, fleet=fleet, plan=Plan(page.rows), page=page)
 
     def report(self, now: float, start_of: Callable[[float], float] = _a_week_before, *, is_live: bool = False) -> str:
-        fleet, review = self._fleet(), self._database.review(start_of, now)
-        needy = [node for node in fleet.nodes if node.status.needs_attention]
+        fleet, review = self._fleet(now), self._database.review(start_of, now)
+        needy = [node for node in fleet.nodes if node.assessment.needs_attention]
         duration_s = review.until - review.since
-        span = Span(times.duration(duration_s), duration_s)
+        span = Span(duration(duration_s), duration_s)
         histories = filter(None, (self._database.history(node, span) for node in needy[:MOST_CHARTED_NODES]))
         in_service = [node for node in fleet.nodes if node.retired_at is None or node.id in review.work]
         return _render(
             "report",
-            review.until,
+            now,
             root="./" if is_live else None,
             fleet=fleet,
             review=review,
             is_past=review.until != now,
             needy=needy,
-            charts={history.node.id: charts_of(history) for history in histories},
+            charts={history.node.id: charts_for(history) for history in histories},
             deeds=_deeds(review, fleet),
             most_events=MOST_EVENTS,
             nodes=sorted(in_service, key=_by_block_and_name),
-            plan=load_plan(self._database.path, now),
+            plan=fleet.plan,
         )
 
-    def _fleet(self) -> Fleet:
-        self._known = fleet = self._database.fleet(self._known)
+    def _fleet(self, now: float) -> Fleet:
+        self._known = fleet = self._database.fleet(now, self._known)
         return fleet
 
 

@@ -27,7 +27,7 @@ def command() -> None:
 def list_alerts(path: Path, with_cleared: bool, since: str | None, block: str | None, as_json: bool) -> None:
     """Print the alerts that stand, new and urgent ones first."""
     database = FleetDatabase(path)
-    fleet = database.fleet()
+    fleet = database.fleet(time.time())
     chosen = database.all_alerts() if with_cleared else (alert for alert in fleet.alerts if alert.cleared_at is None)
     alerts = sorted(chosen, key=inbox_order)
     if since is not None:

@@ -21,7 +21,7 @@ def run_to_the_end(farm: DemoFarm, path: Path) -> None:
         for _ in bar.track(range(24 * HEADLESS_DAYS), description="simulating"):
             farm.run_for(HOUR_S)
     click.echo(f"After {HEADLESS_DAYS} simulated days, in which a bearing of well-pump wore out:\n")
-    fleet = FleetDatabase(path).fleet()
+    fleet = FleetDatabase(path).fleet(farm.clock.now)
     print_fleet(fleet, fleet.nodes, farm.clock.now)
 
 

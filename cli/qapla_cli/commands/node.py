@@ -24,6 +24,7 @@ from qapla_gateway.fleet.history import SPANS
 from qapla_gateway.fleet.spectra import latest_spectra
 from qapla_gateway.fleet.times import moment
 from qapla_gateway.store.transaction import Row
+from qapla_gateway.text import printable
 from qapla_gateway.wire.command import Action
 from qapla_gateway.wire.report import Kind
 from qapla_tui import entries
@@ -50,7 +51,7 @@ def _send(path: Path, rows: Sequence[Row], action: Action, value: float | None =
 def show(nodes: tuple[str, ...], block: str | None, as_json: bool, path: Path) -> None:
     """Print a node's state, figures, settings, alerts and commands."""
     rows, database = selected(path, nodes, block), FleetDatabase(path)
-    fleet = database.fleet()
+    fleet = database.fleet(time.time())
     for history in filter(None, (database.history(fleet.by_id[row["id"]], SPANS[0]) for row in rows)):
         settings = Actions(path).plot_settings(history.node.id) if history.node.is_plot else {}
         if as_json:
@@ -203,8 +204,18 @@ def pause(nodes: tuple[str, ...], block: str | None, until: str, path: Path) -> 
 @command.command()
 @nodes_arguments
 @database_option
+def end_season(nodes: tuple[str, ...], block: str | None, path: Path) -> None:
+    """Let nodes rest until they next run or are watered. With none named, all that have missed their routine."""
+    chosen = [row["id"] for row in selected(path, nodes, block)] if nodes or block is not None else None
+    resting = Actions(path).end_season(chosen)
+    click.echo(printable(f"Resting: {', '.join(resting)}.") if resting else "No node has missed its routine.")
+
+
+@command.command()
+@nodes_arguments
+@database_option
 def resume(nodes: tuple[str, ...], block: str | None, path: Path) -> None:
-    """End a pause or a retirement."""
+    """End a pause, a rest or a retirement."""
     for_each(path, rows := selected(path, nodes, block), lambda actions, row: actions.resume(row["id"]))
     report("Resumed.", rows)
 

@@ -19,7 +19,7 @@ from qapla_tui.printing import node_fields, print_fleet
 @json_option
 def command(path: Path, with_retired: bool, block: str | None, as_json: bool) -> None:
     """Print the fleet, most urgent first."""
-    fleet = FleetDatabase(path).fleet()
+    fleet = FleetDatabase(path).fleet(time.time())
     nodes = [node for node in fleet.nodes if with_retired or node.retired_at is None]
     if block is not None:
         members = {row["id"] for row in selected(path, (), block)}

@@ -1,5 +1,6 @@
 import logging
 import socket
+import time
 from pathlib import Path
 
 import click
@@ -20,7 +21,7 @@ MAX_BODY_BYTES = 1024  # No page takes one.
 )
 def command(path: Path, listen: str, names: tuple[str, ...]) -> None:
     """Serve the fleet, each node, the watering plan and the week as web pages. They change nothing."""
-    FleetDatabase(path).fleet()  # A wrong path is said here, not in a browser.
+    FleetDatabase(path).fleet(time.time())  # A wrong path is said here, not in a browser.
     host, _, port = listen.rpartition(":")
     if not (host and port.isdecimal() and int(port) < 2**16):
         raise click.BadParameter(f"{listen!r} is not HOST:PORT, such as 127.0.0.1:8740", param_hint="--listen")

@@ -1,19 +1,15 @@
 """What the watering plan says of a replayed plot, at its last reading."""
 
 from collections.abc import Mapping
-from contextlib import closing
 from pathlib import Path
 
 from qapla_device.results import SoilResult
-from qapla_gateway.actions import Actions, find_node
-from qapla_gateway.clock import HOUR_S
-from qapla_gateway.fleet.model import OUT_OF_SIGHT_H
+from qapla_gateway.actions import Actions
+from qapla_gateway.fleet.database import FleetDatabase
 from qapla_gateway.irrigation import wording
 from qapla_gateway.irrigation.amounts import Probe
-from qapla_gateway.irrigation.plan import Plan, PlotFacts, make_plan
+from qapla_gateway.irrigation.plan import Advice, PlotFacts, advise
 from qapla_gateway.irrigation.settings import PlotSettings
-from qapla_gateway.irrigation.store import read_plan
-from qapla_gateway.store.database import open_reader
 from qapla_gateway.text import printable
 
 
@@ -28,30 +24,30 @@ class Adviser:
 
     def sentence(self, node: Mapping[str, str], database: Path | None) -> str:
         """A database keeps the plot's settings, and adds those that it had already."""
-        plan = self._stored_plan(database, node["dev_eui"]) if database else self._plan(node["name"])
-        if not plan.advice:
+        advice = self._stored(database, node["dev_eui"]) if database else self._advice(node["name"])
+        if advice is None:
             return "The watering plan leaves this plot out, since its node is paused or retired."
-        return printable(wording.sentence(plan.advice[0], plan))
+        return printable(wording.sentence(advice, advice.made_for))
 
-    def _stored_plan(self, database: Path, device: str) -> Plan:
-        Actions(database).describe_plots([device], self._described)
-        with closing(open_reader(database)) as db:
-            row = find_node(db, device)
-            return read_plan(db, row["last_seen"], row["id"])
+    def _stored(self, database: Path, device: str) -> Advice | None:
+        actions = Actions(database)
+        actions.describe_plots([device], self._described)
+        (row,) = actions.select([device])
+        plan = FleetDatabase(database).fleet(row["last_seen"]).plan
+        return next((each for each in plan.advice if each.plot.id == row["id"]), None)
 
-    def _plan(self, name: str) -> Plan:
+    def _advice(self, name: str) -> Advice:
         time_s, result = self._last
-        water = result.water_in_h
-        water_at = time_s + water.p50 * HOUR_S if water and water.p50 < OUT_OF_SIGHT_H else None
         probes = [] if result.moisture is None else [Probe(result.moisture, result.field_capacity)]
         plot = PlotFacts(
             name,
             result.state,
             result.unit,
             probes,
-            water_at,
+            time_s,
+            result.water_in_h and result.water_in_h.p50,
             self._settings,
             refill_point=result.refill_point,
             refill_set_by_user=result.refill_set_by_user,
         )
-        return make_plan([plot], [], time_s)
+        return advise(plot, [], time_s)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from qapla_cli.output import print_json_line
 from qapla_cli.replay import diagnosis
 from qapla_cli.replay.axes import AllAxes
-from qapla_cli.replay.wording import counted, duration, print_summary, rounded
+from qapla_cli.replay.wording import counted, print_summary, rounded
 from qapla_datasets.errors import DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import VibrationOptions
@@ -19,6 +19,7 @@ from qapla_datasets.vibration.recording import Burst
 from qapla_device.results import VibrationResult
 from qapla_device.settings import Settings
 from qapla_device.vibration_learner import Curves, Learner, Nameplate
+from qapla_gateway.text import duration
 
 LONGEST_STRETCH_S = 10.0  # A machine's speed may wander over a longer one.
 VELOCITY_BAND_HZ = (10, 1000)

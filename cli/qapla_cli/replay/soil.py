@@ -11,13 +11,14 @@ from qapla_cli.output import print_json_line, share_bar
 from qapla_cli.replay.advice import Adviser
 from qapla_cli.replay.bench import Bench, Files, name_after
 from qapla_cli.replay.timeline import Timeline
-from qapla_cli.replay.wording import counted, duration, iso_time, print_summary, rounded
+from qapla_cli.replay.wording import counted, iso_time, print_summary, rounded
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import SoilOptions
 from qapla_datasets.soil.log import SoilLog, read_soil_log
 from qapla_device.results import Quantiles, SoilResult
 from qapla_device.settings import Settings
 from qapla_gateway.clock import HOUR_S
+from qapla_gateway.text import duration
 from qapla_gateway.wire.command import Action
 
 ENDINGS = {

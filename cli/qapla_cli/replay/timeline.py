@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Generic, TypeVar
 
-from qapla_cli.replay.wording import duration
 from qapla_device.results import SoilResult, VibrationResult
+from qapla_gateway.text import duration
 
 MOST_SPELLS_SHOWN = 17
 

@@ -8,12 +8,13 @@ from qapla_cli.replay import diagnosis
 from qapla_cli.replay.axes import AllAxes
 from qapla_cli.replay.bench import Bench, Files, name_after
 from qapla_cli.replay.timeline import Spell, Timeline
-from qapla_cli.replay.wording import counted, duration, iso_time, print_summary, rounded
+from qapla_cli.replay.wording import counted, iso_time, print_summary, rounded
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import VibrationOptions
 from qapla_device.results import BandChange, VibrationResult
 from qapla_device.settings import Settings
 from qapla_device.vibration_learner import Nameplate
+from qapla_gateway.text import duration
 
 
 def replay(

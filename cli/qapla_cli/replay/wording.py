@@ -7,17 +7,10 @@ from datetime import UTC, datetime
 import click
 
 from qapla_gateway import text
-from qapla_gateway.clock import DAY_S
 
 
 def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s" if count else f"no {noun}"
-
-
-def duration(seconds: float) -> str:
-    if 2 * DAY_S <= seconds < 10 * DAY_S:
-        return f"{seconds / DAY_S:.1f} days"
-    return f"{seconds:.3g} s" if seconds < 120 else text.duration(seconds)
 
 
 def iso_time(time_s: float) -> str:

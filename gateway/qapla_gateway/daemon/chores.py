@@ -12,7 +12,7 @@ from qapla_gateway.daemon.shared_gateway import SharedGateway
 from qapla_gateway.daemon.worker import Backoff, Pace, Worker, log
 from qapla_gateway.errors import GatewayError, StorageError
 from qapla_gateway.fleet import health
-from qapla_gateway.logic.alerts import AlertKind, clear_alert, open_alert
+from qapla_gateway.logic.alerts import clear_alert, open_alert
 from qapla_gateway.store.database import open_reader, storage_errors
 
 PING_TIMEOUT_S = 10
@@ -59,9 +59,9 @@ class BackupWorker(Worker):
     def _record_outcome(self) -> None:
         with self._shared.transaction() as tx:
             if self.problem:
-                open_alert(tx, AlertKind.BACKUP_FAILED, f"{self.problem}.", tx.now)
+                open_alert(tx, "backup_failed", f"{self.problem}.", tx.now)
             else:
-                clear_alert(tx, AlertKind.BACKUP_FAILED, tx.now)
+                clear_alert(tx, "backup_failed", tx.now)
 
 
 class PingWorker(Worker):

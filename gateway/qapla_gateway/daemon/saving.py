@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
+from qapla_gateway.assessment.kinds import NOT_SAVING
 from qapla_gateway.clock import Clock
 from qapla_gateway.daemon.service import Service
 from qapla_gateway.daemon.worker import Pace
-from qapla_gateway.logic.alerts import WORDING, AlertKind, clear_alert, open_alert
+from qapla_gateway.logic.alerts import clear_alert, open_alert
 from qapla_gateway.notify.mailbox import Fate
 from qapla_gateway.notify.notice import Notice
 from qapla_gateway.store.transaction import Transaction
 
 # The database must fail for this many ticks before anybody is told, and work for as many before it counts as mended.
 PATIENCE_TICKS = 4
-RESEND_AFTER_TICKS = 12
+RESEND_AFTER_TICKS = 60
 
 
 class SavingWatch:
@@ -31,16 +32,15 @@ class SavingWatch:
 
     def declare(self, detail: str) -> Notice:
         self._ticks_of_doubt, self._fault = 0, (detail, self._clock.time())
-        return Notice("failure", f"gateway: {WORDING[AlertKind.NOT_SAVING].raised}", detail, time=self._clock.time())
+        return Notice("failure", f"gateway: {NOT_SAVING.headline}", detail, time=self._clock.time())
 
     def record(self, tx: Transaction) -> None:
         if self._fault:
-            open_alert(tx, AlertKind.NOT_SAVING, *self._fault, tell=False)
+            open_alert(tx, "not_saving", *self._fault, tell=False)
         else:
-            clear_alert(tx, AlertKind.NOT_SAVING, tx.now)
+            clear_alert(tx, "not_saving", tx.now)
 
-
-def keep_sending(service: Service, notice: Notice, pace: Pace) -> None:
-    """For when there is no database, and so no notifier. The network may come up later than the gateway."""
-    while not pace.stopping.is_set() and service.send(notice).fate is Fate.UNREACHABLE:
-        pace.sleep(RESEND_AFTER_TICKS)
+    def keep_sending(self, service: Service, notice: Notice, pace: Pace) -> None:
+        """For when there is no database, and so no notifier. The network may come up later than the gateway."""
+        while self._fault and not pace.stopping.is_set() and service.send(notice).fate is not Fate.TAKEN:
+            pace.sleep(RESEND_AFTER_TICKS)

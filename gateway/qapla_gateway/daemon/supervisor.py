@@ -15,7 +15,7 @@ from qapla_gateway.daemon.chores import BackupWorker, PingWorker
 from qapla_gateway.daemon.mqtt_link import MqttWorker
 from qapla_gateway.daemon.notifier import Notifier
 from qapla_gateway.daemon.republisher import Republisher
-from qapla_gateway.daemon.saving import SavingWatch, keep_sending
+from qapla_gateway.daemon.saving import SavingWatch
 from qapla_gateway.daemon.serial_link import SerialWorker
 from qapla_gateway.daemon.service import Service
 from qapla_gateway.daemon.shared_gateway import SharedGateway
@@ -89,7 +89,7 @@ class Daemon:
                     notice = self._saving.declare(f"Cause: {error}.")
                     for name, settings in self._config.notify.items():
                         errand = Service(name, settings), notice, self._pace
-                        threading.Thread(target=keep_sending, args=errand, daemon=True).start()
+                        threading.Thread(target=self._saving.keep_sending, args=errand, daemon=True).start()
             _tell_systemd(ALIVE)
             self._stopping.wait(2 * self._pace.tick_s)
         return False
@@ -99,7 +99,6 @@ class Daemon:
         self._gateway = Gateway(
             config.database,
             self._clock,
-            low_battery_v=config.alerts.low_battery_v,
             link_grace_s=config.alerts.link_down_after_s,
         )
         self._shared = SharedGateway(self._gateway, self._set_up)
@@ -134,6 +133,7 @@ class Daemon:
 
     def _set_up(self, tx: Transaction) -> None:
         self._gateway.declare_links([link.name for link in self._links])
+        self._gateway.declare_wishes(self._config.alerts.low_battery_v, self._config.heard_blocks())
         tx.run("DELETE FROM cursors WHERE name != 'backup'")
         for follower in self._followers:
             tx.insert("cursors", {"name": follower.name, "position": follower.position})

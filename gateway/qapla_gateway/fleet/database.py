@@ -4,27 +4,26 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import fields
+from datetime import datetime, time, timedelta
 from operator import attrgetter
 from pathlib import Path
 
 from qapla_gateway.errors import GatewayError
 from qapla_gateway.fleet import health
+from qapla_gateway.fleet.heartbeat import Liveness
 from qapla_gateway.fleet.history import History, Span, curves_of
 from qapla_gateway.fleet.model import ANSWERS, Alert, Command, Fleet, Node, Particulars, Reading
 from qapla_gateway.fleet.review import Review, reference_time, work_done
-from qapla_gateway.irrigation.store import read_plan
+from qapla_gateway.fleet.times import local
 from qapla_gateway.store.database import open_reader, storage_errors
+from qapla_gateway.store.known import read_farm
 from qapla_gateway.text import local_time
 
 LATEST_ALERTS = 200
 
-_JOINED = {"last_command": "c.action", "last_command_status": "c.status"}
-_NODES = f"""SELECT {", ".join(_JOINED.get(f.name, f"n.{f.name}") for f in fields(Node) if f.init)} FROM nodes AS n
-    LEFT JOIN commands AS c ON c.id = (SELECT max(id) FROM commands WHERE node_id = n.id)"""
 _ALERT_COLUMNS = """a.id, a.node_id, coalesce(n.name, a.link, 'gateway'), a.kind, a.detail,
     a.raised_at, a.acknowledged_at, a.note, a.cleared_at, c.action, c.status,
-    a.urgency, a.headline, a.advice, a.worst"""
+    a.urgency, a.headline, a.advice, a.worst, n.zone"""
 # An alarm's answer is the last one given while it stood.
 _ANSWER = f"""LEFT JOIN commands AS c ON a.kind = 'alarm' AND c.id = (
     SELECT max(id) FROM commands WHERE node_id = a.node_id AND action IN {tuple(map(str, ANSWERS))}
@@ -33,6 +32,39 @@ _ALERTS = f"SELECT {_ALERT_COLUMNS} FROM alerts AS a LEFT JOIN nodes AS n ON n.i
 # CROSS JOIN makes SQLite start from the few nodes that changed.
 _OPEN_ALERTS_SINCE = f"""SELECT {_ALERT_COLUMNS} FROM nodes AS n CROSS JOIN alerts AS a ON n.id = a.node_id {_ANSWER}
     WHERE n.revision > ? AND a.cleared_at IS NULL"""
+_JOINED = {
+    "last_command": "last.action",
+    "last_command_status": "last.status",
+    "is_handled": f"""n.open_alerts != '' AND NOT EXISTS (SELECT 1 FROM alerts AS a {_ANSWER}
+        WHERE a.node_id = n.id AND a.cleared_at IS NULL AND a.acknowledged_at IS NULL AND c.id IS NULL)""",
+}
+_NODES = f"""SELECT {", ".join(_JOINED.get(name, f"n.{name}") for name in Node.__match_args__)} FROM nodes AS n
+    LEFT JOIN commands AS last ON last.id = (SELECT max(id) FROM commands WHERE node_id = n.id)"""
+
+
+def read_fleet(db: sqlite3.Connection, now: float, known: Fleet | None = None, *, is_watched: bool = False) -> Fleet:
+    """Assesses only what has changed since `known`. A gateway that asks passes `is_watched`."""
+    heartbeat = health.read_heartbeat(db)
+    farm = read_farm(db, now, is_watched or heartbeat.liveness(now) is Liveness.ALIVE)
+    (revision,) = db.execute("SELECT coalesce(max(revision), 0) FROM nodes").fetchone()
+    if known is None or known.heartbeat.identity != heartbeat.identity or known.revision > revision:
+        known = Fleet()  # Another database, or a restored backup.
+    still_holds = known.farm == farm and known.assessed_at <= now < known.holds_until
+    rows = db.execute(f"{_NODES} WHERE n.revision > ?", [known.revision if still_holds else 0])
+    changed = [Node(*row).assessed(farm, now) for row in rows]
+    links_down, undelivered = list(health.links_down(db) | health.links_refusing(db)), health.recipients_failing(db)
+    alerts = _alerts(db, known, [node for node in changed if node.revision > known.revision])
+    nodes, by_id, counts = known.nodes, known.by_id, known.counts
+    if changed:  # Starting from the last order leaves the sort almost nothing to do.
+        by_id = {node.id: node for node in nodes} | {node.id: node for node in changed}
+        nodes = sorted(by_id.values(), key=attrgetter("urgency"))
+        counts = Counter(map(attrgetter("status"), nodes))
+    midnight = datetime.combine(local(now).date() + timedelta(1), time()).timestamp()  # "Tomorrow" becomes "today".
+    going_stale = (until for node in changed if (until := node.fresh_until) >= now)
+    holds_until = min([known.holds_until if still_holds else midnight, midnight, *going_stale])
+    return Fleet(
+        revision, nodes, by_id, counts, alerts, heartbeat, links_down, changed, undelivered, farm, now, holds_until
+    )
 
 
 class FleetDatabase:
@@ -41,26 +73,9 @@ class FleetDatabase:
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
 
-    def fleet(self, known: Fleet | None = None) -> Fleet:
-        """Reads only the nodes that changed since `known`."""
+    def fleet(self, now: float, known: Fleet | None = None) -> Fleet:
         with self._snapshot() as db:
-            heartbeat = health.read_heartbeat(db)
-            (revision,) = db.execute("SELECT coalesce(max(revision), 0) FROM nodes").fetchone()
-            if known is None or known.heartbeat.identity != heartbeat.identity or known.revision > revision:
-                known = Fleet()  # Another database, or a restored backup.
-            changed = [Node(*row) for row in db.execute(f"{_NODES} WHERE n.revision > ?", [known.revision])]
-            alerts = _alerts(db, known, changed)
-            links_down = list(health.links_down(db) | health.links_refusing(db))
-            undelivered = health.recipients_failing(db)
-        if not changed:
-            return Fleet(
-                revision, known.nodes, known.by_id, known.counts, alerts, heartbeat, links_down, (), undelivered
-            )
-        # Starting from the last order leaves the sort almost nothing to do.
-        by_id = {node.id: node for node in known.nodes} | {node.id: node for node in changed}
-        nodes = sorted(by_id.values(), key=attrgetter("urgency"))
-        counts = Counter(map(attrgetter("status"), nodes))
-        return Fleet(revision, nodes, by_id, counts, alerts, heartbeat, links_down, changed, undelivered)
+            return read_fleet(db, now, known)
 
     def history(self, node: Node, span: Span) -> History | None:
         """None if the node is not in this database, which can be so after a restore."""
@@ -76,9 +91,7 @@ class FleetDatabase:
                 return None
             curves = curves_of(list(map(Reading._make, readings)))
             events = list(map(Alert._make, alerts)), list(map(Command._make, commands))
-            db.row_factory = sqlite3.Row
-            plan = read_plan(db, node.last_seen, node.id) if node.is_plot else None
-            return History(node, span, Particulars(*row), *events, curves, plan)
+            return History(node, span, Particulars(*row), *events, curves)
 
     def all_alerts(self) -> Iterator[Alert]:
         """Oldest first."""

@@ -2,10 +2,12 @@
 
 from qapla_gateway.clock import HOUR_S
 from qapla_gateway.fleet.history import History, zones_of
-from qapla_gateway.fleet.model import OUT_OF_SIGHT_H, Node
-from qapla_gateway.fleet.times import ago, duration
+from qapla_gateway.fleet.model import Node
+from qapla_gateway.fleet.times import ago
 from qapla_gateway.fleet.wording import level
-from qapla_gateway.text import trend_text
+from qapla_gateway.irrigation import wording as watering
+from qapla_gateway.irrigation.plan import OUT_OF_SIGHT_H
+from qapla_gateway.text import duration, trend_text, velocity_text
 from qapla_gateway.wire.sections import Notice
 
 _NOTICES = {
@@ -21,14 +23,14 @@ def machine(history: History) -> dict[str, str]:
     node, known = history.node, history.particulars
     stretch = f" for {duration(node.stretch_s)}" if node.stretch_s is not None else ""
     limits = (("run", node.max_running_s), ("stop", node.max_stopped_s))
-    velocity = _listed(_known("{:.1f} mm/s", node.velocity_mm_s), _known("zone {}", node.zone))
     return {
-        **_reported(Velocity=velocity),
-        "Now": "" if known.running is None else f"{'running' if known.running else 'stopped'}{stretch}",
-        "Vibration": _known("{:.3g} g RMS", known.rms_g),
+        **_reported(Velocity=velocity_text(node.velocity_mm_s, node.zone)),
+        "Now": "" if node.running is None else f"{'running' if node.running else 'stopped'}{stretch}",
+        "Vibration": _known("{:.3g} g RMS", node.rms_g),
         "In all": _listed(_known("{:,.0f} h", node.run_hours), _known("starts: {:,}", known.starts)),
         "Limits": ", ".join(f"{noun} {duration(limit_s)}" for noun, limit_s in limits if limit_s),
         **_reported(
+            Routine=node.routine or "",
             Finding=_listed((node.finding or "").replace("_", " "), trend_text(node.level_trend)),
             Waveform=_listed(_known("peak {:.2g} g", known.peak_g), _known("kurtosis {:.1f}", known.kurtosis)),
             Shaft=_known("{:,.0f} rpm", known.shaft_hz and 60 * known.shaft_hz),
@@ -40,11 +42,11 @@ def machine(history: History) -> dict[str, str]:
 def plot(history: History, now: float) -> dict[str, str]:
     node, known = history.node, history.particulars
     watered_at = known.watered_at or max(history.curves.waterings, default=None)
-    chosen_by = "set by you" if known.refill_set_by_user else "the node's choice"
+    chosen_by = "set by you" if node.refill_set_by_user else "the node's choice"
     probes = (
-        (node.moisture, known.depth_1_cm),
-        (known.moisture_2, known.depth_2_cm),
-        (known.moisture_3, known.depth_3_cm),
+        (node.moisture, node.depth_1_cm),
+        (node.moisture_2, node.depth_2_cm),
+        (node.moisture_3, node.depth_3_cm),
     )
     read = [(level(value, node.unit), _known("{:.0f}", depth_cm)) for value, depth_cm in probes if value is not None]
     suffix = " kPa" if node.unit == "kpa" else "%"
@@ -52,10 +54,11 @@ def plot(history: History, now: float) -> dict[str, str]:
     depths = "/".join(depth for _, depth in read if depth)
     return {
         "Tension" if node.unit == "kpa" else "Moisture": levels + (depths and f" at {depths} cm"),
-        "Water": _water_range(history, now),
+        "Water": _water_range(history),
         "Refill at": "" if node.refill_point is None else f"{level(node.refill_point, node.unit)}, {chosen_by}",
         "Watered": "" if watered_at is None else ago(max([watered_at, *history.curves.waterings]), now),
-        "Soil": _listed(_known("{:.1f} °C", known.temperature_c), _capacity(node)),
+        "Soil": _listed(_known("{:.1f} °C", node.temperature_c), _capacity(node)),
+        **_reported(Routine=node.routine or ""),
     }
 
 
@@ -81,7 +84,7 @@ def link(history: History) -> dict[str, str]:
 
 
 def notices(history: History) -> list[str]:
-    return [_NOTICES[Notice(notice)] for notice in (history.particulars.notices or "").split()]
+    return [_NOTICES[Notice(notice)] for notice in (history.node.notices or "").split()]
 
 
 def _reported(**facts: str) -> dict[str, str]:
@@ -93,17 +96,16 @@ def _capacity(node: Node) -> str:
     return "" if node.field_capacity is None else f"full at {level(node.field_capacity, node.unit)}"
 
 
-def _water_range(history: History, now: float) -> str:
-    water_at, known = history.node.water_at, history.particulars
-    if water_at is None:
-        return "" if history.node.water_in_h is None else "no need in sight"
-    if water_at <= now:
-        return "now"
+def _water_range(history: History) -> str:
+    advice, known = history.node.assessment.case.watering, history.particulars
+    if advice is None or advice.water_at is None or advice.water_at <= advice.made_for:
+        return watering.when(advice) if advice else ""
+    water_at, now = advice.water_at, advice.made_for
     estimate = f"in {duration(water_at - now)}"
     if known.forecast_at is None or known.water_earliest_h is None or known.water_latest_h is None:
         return estimate
     earliest, latest = (known.forecast_at + h * HOUR_S for h in (known.water_earliest_h, known.water_latest_h))
-    if not earliest <= water_at <= latest:  # The range came in an older report.
+    if advice.is_for_the_crop or not earliest <= water_at <= latest:  # Or the range came in an older report.
         return estimate
     up_to = "or more" if known.water_latest_h >= OUT_OF_SIGHT_H else f"to {duration(latest - now)}"
     return f"{estimate} ({duration(max(0, earliest - now))} {up_to})"

@@ -2,9 +2,10 @@
 
 import sqlite3
 
+from qapla_gateway.assessment.known import Farm
 from qapla_gateway.clock import HOUR_S
 from qapla_gateway.fleet.heartbeat import Heartbeat, Liveness
-from qapla_gateway.logic.alerts import WORDING, AlertKind
+from qapla_gateway.store.known import read_farm
 from qapla_gateway.text import duration, local_time
 
 OUTBOX_PATIENCE_S = HOUR_S
@@ -40,6 +41,17 @@ def recipients_failing(db: sqlite3.Connection) -> dict[str, str]:
     return dict(db.execute(query).fetchall())
 
 
+def unheard_of(db: sqlite3.Connection, farm: Farm) -> list[str]:
+    """A line for each block with nodes whose alarms no recipient takes."""
+    query = """SELECT kind, block, group_concat(name, ', ') FROM nodes WHERE retired_at IS NULL
+        GROUP BY kind, block ORDER BY block"""
+    return [
+        f"no recipient hears the alarms of {names} ({f'block {block}' if block else 'in no block'})"
+        for kind, block, names in db.execute(query)
+        if farm.nobody_hears(kind, block)
+    ]
+
+
 def message_counts(db: sqlite3.Connection) -> dict[str, int]:
     """By outcome."""
     return dict(db.execute("SELECT outcome, sum(messages) FROM counters GROUP BY outcome").fetchall())
@@ -51,8 +63,9 @@ def problems(db: sqlite3.Connection, now: float) -> list[str]:
     if (liveness := heartbeat.liveness(now)) is not Liveness.ALIVE:
         return [_NOT_ALIVE[liveness].format(local_time(heartbeat.stopped_at or heartbeat.beat_at or now))]
     found = [f"link {name}: {detail}" for name, detail in (links_down(db) | links_refusing(db)).items()]
-    own_alerts = "SELECT kind, detail FROM alerts WHERE cleared_at IS NULL AND node_id IS NULL AND kind != ?"
-    found += [f"{WORDING[kind].raised}: {detail}" for kind, detail in db.execute(own_alerts, [AlertKind.LINK_DOWN])]
+    own_alerts = "SELECT headline, detail FROM alerts WHERE node_id IS NULL AND cleared_at IS NULL AND kind IN (?, ?)"
+    found += [": ".join(row) for row in db.execute(own_alerts, ["not_saving", "backup_failed"])]
+    found += unheard_of(db, read_farm(db, now))
     found += [f"{name}: {problem}" for name, problem in recipients_failing(db).items()]
     waiting = """SELECT name, (SELECT queued_at FROM outbox WHERE id > position ORDER BY id LIMIT 1) AS since
         FROM cursors WHERE name LIKE 'notify.%' AND since < ?

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from qapla_gateway.clock import DAY_S, HOUR_S
 from qapla_gateway.fleet.model import Alert, Command, Node, Particulars, Reading
-from qapla_gateway.irrigation.plan import Plan
 from qapla_gateway.wire.report import State
 
 BUCKETS = 400  # More than the dots across a wide chart.
@@ -54,6 +53,7 @@ class Curves(NamedTuple):
     commissioning: Sequence[tuple[float, float]]
     waterings: Sequence[float]
     velocity_mm_s: Sequence[Point] = ()
+    rms_g: Sequence[Point] = ()
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,6 @@ class History:
     alerts: Sequence[Alert]
     commands: Sequence[Command]
     curves: Curves
-    plan: Plan | None = None  # For this plot alone, as of its last report.
 
 
 def curves_of(readings: Sequence[Reading]) -> Curves:
@@ -85,6 +84,7 @@ def curves_of(readings: Sequence[Reading]) -> Curves:
         commissioning=commissioning,
         waterings=[reading.time for reading in readings if reading.watered],
         velocity_mm_s=outline((reading.time, reading.velocity_mm_s) for reading in readings),
+        rms_g=outline((reading.time, reading.rms_g) for reading in readings),
     )
 
 
@@ -164,6 +164,13 @@ def moisture_of(history: History) -> Moisture:
     points = [Point(time, value and factor * value) for time, value in history.curves.moisture]
     forecast = [Spread(time, *sorted(factor * value for value in values)) for time, *values in forecast_of(history)]
     return Moisture(title, points, forecast, node.refill_point and factor * node.refill_point, factor > 0)
+
+
+def charts_of(history: History) -> list[str]:
+    """The fields of `Curves` that tell the node's story, if it has sent them. The assessment's comes first."""
+    usual = ("moisture",) if history.node.is_plot else ("velocity_mm_s", "score")
+    names = dict.fromkeys((history.node.assessment.chart, *usual))
+    return [name for name in names if any(point.value is not None for point in getattr(history.curves, name))]
 
 
 def zones_of(history: History) -> dict[str, float]:

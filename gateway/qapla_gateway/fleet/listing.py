@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from qapla_gateway.assessment.kinds import ORDER, badness
+from qapla_gateway.assessment.terms import Urgency
 from qapla_gateway.fleet.model import Alert, Node
-from qapla_gateway.fleet.status import STATUSES
-from qapla_gateway.logic.alert_kinds import Urgency
 
 FILTERS: dict[str, Callable[[Node], bool]] = {
     "all in service": lambda node: node.retired_at is None,
-    "needing attention": lambda node: node.status.needs_attention,
+    "needing attention": lambda node: node.assessment.needs_attention,
     "machines": lambda node: node.is_machine and node.retired_at is None,
     "plots": lambda node: node.is_plot and node.retired_at is None,
     "learning": lambda node: node.state == "learning" and node.retired_at is None,
@@ -29,7 +29,7 @@ SORTS: dict[str, Callable[[Node], Any] | None] = {
     "State": None,
     "Name": lambda node: node.name_order,
     "Kind": lambda node: node.noun,
-    "Water / zone": lambda node: (_unknown_last(node.water_at), -(node.velocity_mm_s or 0), -(node.run_hours or 0)),
+    "Water / zone": lambda node: (_unknown_last(node.assessment.water_at), -(node.velocity_mm_s or 0)),
     "Learning": lambda node: (node.phase != "holding", _unknown_last(node.progress)),
     "Batt.": lambda node: _unknown_last(node.battery_v),
     "Signal": lambda node: _unknown_last(node.rssi_dbm),
@@ -53,8 +53,8 @@ class Listing:
         return nodes
 
 
-def inbox_order(alert: Alert) -> tuple[bool, bool, int, int, int]:
-    """New alerts, then others that stand, each by urgency; then the cleared ones. Newest first within those."""
-    cleared = alert.cleared_at is not None
-    rank = STATUSES[alert.kind].rank if alert.kind in STATUSES and not cleared else -1
-    return cleared, not alert.is_new, 0 if cleared else -Urgency(alert.urgency).rank, rank, -alert.id
+def inbox_order(alert: Alert) -> tuple[int, ...]:
+    """New alerts, then others that stand, each with the worst first; then the cleared ones. Then the newest."""
+    if alert.cleared_at is not None:
+        return True, -alert.id
+    return False, not alert.is_new, -badness(Urgency(alert.urgency), alert.zone), ORDER[alert.kind], -alert.id

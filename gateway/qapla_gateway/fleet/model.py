@@ -1,91 +1,52 @@
-"""What is known of the fleet. Fields are named as the database's columns, and times are Unix seconds."""
+"""The fleet as it is shown. Fields are named as the database's columns, and times are Unix seconds."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from qapla_gateway.clock import HOUR_S
+from qapla_gateway.assessment.assess import SET_ASIDE, Assessment, assess
+from qapla_gateway.assessment.known import Farm, Known
+from qapla_gateway.assessment.terms import Status
 from qapla_gateway.fleet.heartbeat import Heartbeat
-from qapla_gateway.fleet.status import Status, status_of
-from qapla_gateway.logic.unheard import UNHEARD
+from qapla_gateway.irrigation.plan import Plan
 from qapla_gateway.wire.command import Action
-from qapla_gateway.wire.report import Kind
 
-OUT_OF_SIGHT_H = 1000  # A report's largest value, just above this, means "or more".
 ANSWERS = (Action.ACCEPT_NORMAL, Action.LEARN_AGAIN)  # The commands with which a person answers an alarm.
 _DIGITS = re.compile(r"\d+")
 
 
 @dataclass(slots=True)
-class Node:
+class Node(Known):
     """A pump or plot. `node` is the id of the device on it, and `id` stays the same when that is replaced."""
 
-    id: int
-    node: str
-    name: str
     revision: int
-    kind: str
-    state: str
-    cause: str | None
-    state_since: float
-    last_seen: float
-    open_alerts: str
-    paused_until: float | None
-    retired_at: float | None
-    trend: bytes
+    place: str
     phase: str | None
     progress: float | None
-    battery_v: float | None
     rssi_dbm: float | None
     score: float | None
     run_hours: float | None
-    bands: str | None
     bands_since: float | None
-    max_running_s: float | None
-    max_stopped_s: float | None
-    stretch_s: float | None
-    moisture: float | None
-    water_in_h: float | None
-    refill_point: float | None
-    field_capacity: float | None
     wanted_refill_point: float | None
     pending_commands: int
     last_command: str | None
     last_command_status: str | None
-    block: str
-    place: str
-    unit: str | None
-    finding: str | None
-    zone: str | None
-    level_trend: str | None
-    velocity_mm_s: float | None
+    is_handled: bool  # It has alerts, and somebody has acknowledged or answered each.
+    assessment: Assessment = field(init=False, compare=False, repr=False)
     status: Status = field(init=False)
     name_order: str = field(init=False)
-    urgency: tuple[int, float, str, int] = field(init=False)
+    urgency: tuple[Any, ...] = field(init=False)
 
-    def __post_init__(self) -> None:
-        paused, retired = self.paused_until is not None, self.retired_at is not None
-        self.status = status_of(self.state, self.open_alerts, paused=paused, retired=retired)
+    def assessed(self, farm: Farm, now: float) -> "Node":
+        self.assessment = assess(self, farm, now)
+        self.status = self.assessment.status
         self.name_order = _DIGITS.sub(lambda digits: digits[0].zfill(10), self.name.casefold())
-        if self.status.name == "water_soon":
-            soonest = self.water_in_h or 0.0
-        else:
-            soonest = -self.state_since if self.status.name == "alarm" else 0.0
-        self.urgency = self.status.rank, soonest, self.name_order, self.id
-
-    @property
-    def is_machine(self) -> bool:
-        return self.kind == Kind.VIBRATION
-
-    @property
-    def is_plot(self) -> bool:
-        return self.kind == Kind.SOIL
-
-    @property
-    def heard_at(self) -> float | None:
-        return None if self.state == UNHEARD else self.last_seen
+        self.urgency = self.assessment.rank, self.name_order, self.id
+        return self
 
     @property
     def noun(self) -> str:
@@ -94,15 +55,7 @@ class Node:
 
     @property
     def is_unusual(self) -> bool:
-        """An alarm stands while the node reports an unknown state."""
-        return self.state in ("alarm", "warning") or self.status.name == "alarm"
-
-    @property
-    def water_at(self) -> float | None:
-        """None if it is unknown, or further off than the node can tell."""
-        if self.water_in_h is None or self.water_in_h >= OUT_OF_SIGHT_H:
-            return None
-        return self.last_seen + self.water_in_h * HOUR_S
+        return any(concern.kind.name in ("alarm", "warning") for concern in self.assessment.concerns)
 
 
 class Particulars(NamedTuple):
@@ -117,15 +70,10 @@ class Particulars(NamedTuple):
     restarts: int | None
     interval_s: int | None
     firmware: str | None
-    notices: str | None
     loss: float | None
     steps: int | None
-    running: int | None
-    rms_g: float | None
     starts: int | None
-    temperature_c: float | None
     watered_at: float | None
-    refill_set_by_user: int | None
     water_earliest_h: float | None
     water_latest_h: float | None
     forecast_at: float | None
@@ -141,11 +89,6 @@ class Particulars(NamedTuple):
     peak_g: float | None
     kurtosis: float | None
     shaft_hz: float | None
-    depth_1_cm: float | None
-    depth_2_cm: float | None
-    depth_3_cm: float | None
-    moisture_2: float | None
-    moisture_3: float | None
 
 
 class Alert(NamedTuple):
@@ -164,6 +107,7 @@ class Alert(NamedTuple):
     headline: str = ""
     advice: str = ""
     worst: str = ""  # The figures at their worst. `text.alert_text` joins them to the detail and the advice.
+    zone: str | None = None  # Its machine's, now.
 
     @property
     def is_new(self) -> bool:
@@ -191,6 +135,7 @@ class Reading(NamedTuple):
     rssi_dbm: float | None
     battery_v: float | None
     velocity_mm_s: float | None = None
+    rms_g: float | None = None
 
 
 @dataclass(frozen=True)
@@ -206,3 +151,12 @@ class Fleet:
     links_down: Sequence[str] = ()
     changed: Sequence[Node] = ()  # Since the view that this one was made from.
     undelivered: Mapping[str, str] = field(default_factory=dict)  # What is wrong with each failing recipient.
+    farm: Farm = field(default_factory=Farm)
+    assessed_at: float = 0
+    holds_until: float = math.inf  # When time alone will change an assessment.
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan(
+            filter(None, (node.assessment.case.watering for node in self.nodes if node.status not in SET_ASIDE))
+        )

@@ -3,23 +3,14 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from qapla_gateway.clock import DAY_S, HOUR_S, MINUTE_S
+from qapla_gateway.clock import MINUTE_S
+from qapla_gateway.text import duration
 
 Clock = Callable[[], float]
 
 
 def local(time: float) -> datetime:
     return datetime.fromtimestamp(time, UTC).astimezone()
-
-
-def duration(seconds: float) -> str:
-    if seconds < 90 * MINUTE_S:
-        return f"{seconds / MINUTE_S:.0f} min"
-    if seconds < 2 * DAY_S:
-        return f"{seconds / HOUR_S:.0f} h"
-    if seconds < 730 * DAY_S:
-        return f"{seconds / DAY_S:.0f} d"
-    return f"{seconds / (365.25 * DAY_S):.0f} yr"
 
 
 def ago(time: float | None, now: float) -> str:

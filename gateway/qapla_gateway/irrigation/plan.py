@@ -2,25 +2,26 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
-from qapla_gateway.clock import DAY_S
+from qapla_gateway.clock import DAY_S, HOUR_S
 from qapla_gateway.fleet.times import local
 from qapla_gateway.irrigation.amounts import Amounts, Probe, amounts, root_depth_m
 from qapla_gateway.irrigation.crops import CROPS
-from qapla_gateway.irrigation.rain import RainHour, RainyDay, likely_rain
+from qapla_gateway.irrigation.rain import RainyDay
 from qapla_gateway.irrigation.settings import PlotSettings
 
 DAYS_AHEAD = 3
+OUT_OF_SIGHT_H = 1000  # A report's largest value, just above this, means "or more".
 RAIN_MAY_BE_LATE_S = 1.5 * DAY_S  # After the plot is due: from one morning to the next evening.
 TOO_DRY_TO_WAIT = 0.8  # Of the available water.
 LEAST_RAIN_TO_WAIT_MM = 5
-# In these the probe's reading is not the soil's water content.
-UNREADABLE_STATES = ("frozen", "sensor_fault", "silent", "unknown", "waiting")
+# In these nobody knows the soil's water content.
+UNREAD_STATES = ("sensor_fault", "silent", "unheard", "unknown", "waiting")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class PlotFacts:
     """What a node has said about its plot, and what the owner has."""
 
@@ -28,82 +29,116 @@ class PlotFacts:
     state: str  # The node's, or `silent`.
     unit: str | None
     probes: Sequence[Probe]
-    water_at: float | None  # When the node expects its refill point.
+    read_at: float
+    water_in_h: float | None  # From then until the node expects its refill point.
     settings: PlotSettings = field(default_factory=PlotSettings)
     watered_too_deep: bool = False
     block: str = ""
     id: int = 0
     node: str = ""
-    refill_point: float | None = None  # The top probe's reading at `water_at`.
+    refill_point: float | None = None
     refill_set_by_user: bool = False
+    is_old: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Advice:
     plot: PlotFacts
-    amounts: Amounts
-    water_at: float | None  # None if it is unknown, or too far off to tell.
-    is_due: bool  # Today, or within DAYS_AHEAD.
+    made_for: float
+    us_units: bool = False
+    amounts: Amounts = field(default_factory=Amounts)  # The share is the present one, the water that of the due day.
+    water_at: float | None = None  # None if it is unknown, or too far off to tell.
+    is_now: bool = False
+    is_for_the_crop: bool = False  # It tolerates less than the refill point that the node has proposed.
     rain: RainyDay | None = None  # The wettest that comes in time.
     wait_for_rain: bool = False
-    probes_are_shallow: bool = False  # They see less than half of the root zone, so the amount may be too large.
+
+    @property
+    def is_due(self) -> bool:
+        """Today, or within DAYS_AHEAD."""
+        last_day = local(self.made_for).date() + timedelta(DAYS_AHEAD)
+        return self.water_at is not None and local(self.water_at).date() <= last_day
+
+    @property
+    def needs_a_look(self) -> bool:
+        plot = self.plot
+        return plot.is_old or plot.state in UNREAD_STATES or (plot.state == "learning" and self.water_at is None)
+
+    @property
+    def water_in_h(self) -> float | None:
+        return None if self.water_at is None else round(max(self.water_at - self.made_for, 0) / HOUR_S, 1)
+
+    @property
+    def probes_are_shallow(self) -> bool:
+        """They see less than half of the root zone, so the amount may be too large."""
+        deepest_m = max((probe.depth_m or 0 for probe in self.plot.probes), default=0)
+        return self.amounts.water_mm is not None and 0 < 2 * deepest_m < (root_depth_m(self.plot.settings) or 0)
 
 
-@dataclass(frozen=True)
 class Plan:
-    made_for: float
-    advice: Sequence[Advice]  # Most urgent first.
-    us_units: bool = False
-
-    def due_by_block(self) -> dict[str, list[Advice]]:
-        """The block with the most urgent plot comes first."""
-        blocks: dict[str, list[Advice]] = {}
+    def __init__(self, advice: Iterable[Advice]) -> None:
+        self.advice = sorted(advice, key=_urgency)
+        self.due_by_block: dict[str, list[Advice]] = {}  # The block with the most urgent plot comes first.
+        self.to_look_at: list[Advice] = []
+        self.not_due: list[Advice] = []
         for each in self.advice:
-            if each.is_due:
-                blocks.setdefault(each.plot.block, []).append(each)
-        return blocks
+            if each.needs_a_look:
+                self.to_look_at.append(each)
+            elif each.is_due:
+                self.due_by_block.setdefault(each.plot.block, []).append(each)
+            else:
+                self.not_due.append(each)
+        self.due = [each for block in self.due_by_block.values() for each in block]
 
 
-def make_plan(plots: Iterable[PlotFacts], forecast: Iterable[RainHour], now: float, us_units: bool = False) -> Plan:
-    rain = likely_rain(forecast, now)
-    return Plan(now, sorted((advise(plot, rain, now) for plot in plots), key=_urgency), us_units)
+def advise(plot: PlotFacts, rain: Sequence[RainyDay], now: float, us_units: bool = False) -> Advice:
+    """The date follows from the reading, so it stays the same until the next."""
+    advice = Advice(plot, now, us_units, is_now=plot.state == "water_now")
+    if plot.state in (*UNREAD_STATES, "frozen") or not plot.probes:
+        return advice
+    advice.amounts = amounts(plot.unit, plot.probes, plot.settings)
+    if advice.is_now:
+        advice.water_at = plot.read_at
+    elif plot.state != "waterlogged":
+        _foresee(advice)
+    if rain and advice.water_at and advice.is_due and not plot.settings.covered:
+        in_time = [day for day in rain if day.starts_at <= max(advice.water_at, now) + RAIN_MAY_BE_LATE_S]
+        wettest = advice.rain = max(in_time, key=lambda day: day.rain_mm, default=None)
+        share, least_mm = advice.amounts.depleted_share, max(LEAST_RAIN_TO_WAIT_MM, (advice.amounts.water_mm or 0) / 2)
+        can_wait = not advice.is_now if share is None else share < TOO_DRY_TO_WAIT
+        advice.wait_for_rain = can_wait and wettest is not None and wettest.rain_mm >= least_mm
+    return advice
 
 
-def advise(plot: PlotFacts, rain: Sequence[RainyDay], now: float) -> Advice:
-    """Water is due at the refill point, or sooner if that is the node's proposal and the crop tolerates less."""
-    if plot.state in UNREADABLE_STATES or not plot.probes:
-        return Advice(plot, Amounts(), None, False)
-    needed = amounts(plot.unit, plot.probes, plot.settings)
-    water_at = now if plot.state == "water_now" else _due_at(plot, needed.depleted_share, now)
-    if plot.state == "waterlogged" or water_at is None:
-        return Advice(plot, needed, None, False)
-    is_due = local(water_at).date() <= local(now).date() + timedelta(DAYS_AHEAD)
-    in_time = [day for day in rain if day.starts_at <= water_at + RAIN_MAY_BE_LATE_S and not plot.settings.covered]
-    wettest = max(in_time, key=lambda day: day.rain_mm, default=None) if is_due else None
-    is_enough = wettest is not None and wettest.rain_mm >= max(LEAST_RAIN_TO_WAIT_MM, (needed.water_mm or 0) / 2)
-    can_wait = plot.state != "water_now" if needed.depleted_share is None else needed.depleted_share < TOO_DRY_TO_WAIT
-    deepest_m = max(probe.depth_m or 0 for probe in plot.probes)
-    is_shallow = needed.water_mm is not None and 0 < 2 * deepest_m < (root_depth_m(plot.settings) or 0)
-    return Advice(plot, needed, water_at, is_due, wettest, is_enough and can_wait, is_shallow)
-
-
-def _due_at(plot: PlotFacts, depleted_share: float | None, now: float) -> float | None:
+def _foresee(advice: Advice) -> None:
     """The node knows nothing of the crop. On the way to its refill point, the soil is taken to dry at an even pace."""
-    refill_at, crop = plot.water_at and max(plot.water_at, now), CROPS.get(plot.settings.crop or "")
-    if crop is None or depleted_share is None or plot.refill_set_by_user:
-        return refill_at
-    if (spare_share := crop.allowed_depletion - depleted_share) <= 0:
-        return now
-    if refill_at is None or plot.refill_point is None:
-        return refill_at
-    top = plot.probes[0]
-    present, at_refill = (
-        amounts(plot.unit, [top._replace(moisture=level)], plot.settings).depleted_share or 0
-        for level in (top.moisture, plot.refill_point)
-    )
-    return now + (refill_at - now) * spare_share / max(at_refill - present, spare_share)
+    plot, needed, crop = advice.plot, advice.amounts, CROPS.get(advice.plot.settings.crop or "")
+    spare_share = math.inf
+    if crop and needed.depleted_share is not None and not plot.refill_set_by_user:
+        spare_share = crop.allowed_depletion - needed.depleted_share
+    if spare_share <= 0:
+        advice.water_at, advice.is_now, advice.is_for_the_crop = plot.read_at, True, True
+        return
+    if plot.water_in_h is None or plot.water_in_h >= OUT_OF_SIGHT_H:
+        return
+    part = 1.0  # Of the way to the refill point.
+    if plot.refill_point is not None and needed != Amounts(missing=needed.missing):
+        top = plot.probes[0]
+        present, at_refill = (
+            amounts(plot.unit, [top._replace(moisture=level)], plot.settings)
+            for level in (top.moisture, min(top.moisture, plot.refill_point))
+        )
+        if (more_share := (at_refill.depleted_share or 0) - (present.depleted_share or 0)) > spare_share:
+            part, advice.is_for_the_crop = spare_share / more_share, True
+        by_then = {
+            name: getattr(needed, name) + part * (getattr(at_refill, name) - getattr(present, name))
+            for name in ("water_mm", "water_l", "run_minutes")
+            if getattr(needed, name) is not None
+        }
+        advice.amounts = replace(needed, **by_then)
+    advice.water_at = plot.read_at + part * plot.water_in_h * HOUR_S
 
 
 def _urgency(advice: Advice) -> tuple[float, float, str]:
-    water_at = math.inf if advice.water_at is None else advice.water_at
+    water_at = 0 if advice.is_now else advice.water_at or math.inf
     return water_at, -(advice.amounts.depleted_share or 0), advice.plot.name

@@ -1,18 +1,20 @@
 """The plan in words, for a shell, the monitor, a web page and a message alike. Names are not escaped."""
 
-from qapla_gateway.fleet.times import local
-from qapla_gateway.irrigation.plan import Advice, Plan
+from qapla_gateway.clock import HOUR_S
+from qapla_gateway.fleet.times import local, moment
+from qapla_gateway.irrigation.plan import DAYS_AHEAD, Advice, Plan
 from qapla_gateway.irrigation.settings import GALLON_L, INCH_MM
+from qapla_gateway.text import duration
 
-NOT_DUE = {
+NO_DATE = {
     "frozen": "the soil is frozen",
-    "sensor_fault": "check the probe",
-    "silent": "its node is not being heard",
-    "unheard": "its node has not been heard yet",
-    "unknown": "its state is unknown",
-    "waiting": "its node has not started",
     "waterlogged": "waterlogged",
-    "learning": "still learning when it needs water",
+    "sensor_fault": "go and look: its probe has a fault",
+    "silent": "go and look: its node is not being heard",
+    "unheard": "go and look: its node has not been heard yet",
+    "unknown": "go and look: its state is unknown",
+    "waiting": "go and look: its node has not started",
+    "learning": "go and look: its node is still learning",
 }
 
 
@@ -23,9 +25,11 @@ def depth(water_mm: float, us_units: bool) -> str:
 
 
 def volume(water_l: float, us_units: bool) -> str:
-    if us_units:
-        return f"{water_l / GALLON_L:,.0f} gal"
-    return f"{water_l:.0f} L" if water_l < 1000 else f"{water_l / 1000:,.1f} m³"
+    """To two digits, which is all that an estimate is worth."""
+    value, unit = (
+        (water_l / GALLON_L, "gal") if us_units else (water_l, "L") if water_l < 995 else (water_l / 1e3, "m³")
+    )
+    return f"{float(f'{value:.2g}'):,.9g} {unit}"
 
 
 def run_time(minutes: float) -> str:
@@ -39,39 +43,47 @@ def day(time: float, now: float) -> str:
     return ("today", "tomorrow")[days] if days < 2 else f"{then:%A}" if days < 7 else f"{then.day} {then:%B}"
 
 
-def when(advice: Advice, plan: Plan) -> str:
+def when(advice: Advice) -> str:
+    if advice.is_now:
+        return "now"
     if advice.water_at is None:
-        return NOT_DUE.get(advice.plot.state, "no water needed soon")
-    said = day(advice.water_at, plan.made_for)
-    return "now" if advice.water_at <= plan.made_for else said if said == "today" else f"by {said}"
+        unforeseen = "there is no forecast at the moment" if advice.plot.water_in_h is None else "no water needed soon"
+        return NO_DATE.get(advice.plot.state, unforeseen)
+    said = day(max(advice.water_at, advice.made_for), advice.made_for)
+    return said if said == "today" else f"by {said}"
 
 
-def summary(advice: Advice, plan: Plan) -> str:
+def briefly(advice: Advice) -> str:
+    if advice.needs_a_look or advice.wait_for_rain:
+        return "go and look" if advice.needs_a_look else "wait for rain"
+    if advice.is_now or advice.water_in_h is None:
+        return "water now" if advice.is_now else "" if advice.plot.water_in_h is None else "not soon"
+    return f"water {duration(max(advice.water_in_h, 1) * HOUR_S)}"
+
+
+def summary(advice: Advice) -> str:
     """Such as "62% depleted, 18 mm, 3 h 20 min, by Thursday"."""
-    if said := figures(advice, plan):
-        return ", ".join([*said, when(advice, plan)])
-    return when(advice, plan) if advice.water_at is None else f"water {when(advice, plan)}"
+    share = advice.amounts.depleted_share
+    if said := ([] if share is None else [f"{share:.0%} depleted"]) + amounts(advice):
+        return ", ".join([*said, when(advice)])
+    return when(advice) if advice.water_at is None and not advice.is_now else f"water {when(advice)}"
 
 
-def figures(advice: Advice, plan: Plan) -> list[str]:
-    needed, parts = advice.amounts, []
-    if needed.depleted_share is not None:
-        parts.append(f"{needed.depleted_share:.0%} depleted")
-    if needed.water_mm is not None and advice.is_due:
-        litres = "" if needed.water_l is None else f" ({volume(needed.water_l, plan.us_units)})"
-        parts.append(depth(needed.water_mm, plan.us_units) + litres)
-    if needed.run_minutes is not None and advice.is_due:
-        parts.append(run_time(needed.run_minutes))
-    return parts
+def amounts(advice: Advice) -> list[str]:
+    needed = advice.amounts
+    if not (needed.water_mm and advice.is_due):
+        return []
+    litres = "" if needed.water_l is None else f" ({volume(needed.water_l, advice.us_units)})"
+    minutes = [] if needed.run_minutes is None else [run_time(needed.run_minutes)]
+    return [depth(needed.water_mm, advice.us_units) + litres, *minutes]
 
 
-def remarks(advice: Advice, plan: Plan) -> list[str]:
+def remarks(advice: Advice) -> list[str]:
     said = []
     if rain := advice.rain:
         verdict = ": wait" if advice.wait_for_rain else ", but do not count on it alone"
-        said.append(
-            f"{depth(rain.rain_mm, plan.us_units)} of rain is likely {day(rain.starts_at, plan.made_for)}{verdict}."
-        )
+        rain_mm = depth(rain.rain_mm, advice.us_units)
+        said.append(f"{rain_mm} of rain is likely {day(rain.starts_at, advice.made_for)}{verdict}.")
     if advice.plot.watered_too_deep:
         said.append("The last watering reached the deepest probe, so it was too much.")
     if advice.probes_are_shallow and advice.is_due:
@@ -87,5 +99,18 @@ def remarks(advice: Advice, plan: Plan) -> list[str]:
     return said
 
 
-def sentence(advice: Advice, plan: Plan) -> str:
-    return " ".join([f"{advice.plot.name}: {summary(advice, plan)}.", *remarks(advice, plan)])
+def dated_summary(advice: Advice, now: float) -> str:
+    is_as_it_was = advice.plot.is_old and not when(advice).startswith("go and look")
+    return f"go and look. As of {moment(advice.plot.read_at, now)}: " * is_as_it_was + summary(advice)
+
+
+def sentence(advice: Advice, now: float) -> str:
+    return " ".join([f"{advice.plot.name}: {dated_summary(advice, now)}.", *remarks(advice)])
+
+
+def verdict(plan: Plan) -> str:
+    """Never calm while a plot is in doubt."""
+    days, total = f"today or in the next {DAYS_AHEAD} days", len(plan.advice)
+    said = [f"Water {len(plan.due):,} of {total:,} {days}."] if plan.due else []
+    said += [f"Go and look at {len(plan.to_look_at):,} of {total:,}."] if plan.to_look_at else []
+    return " ".join(said) or (f"Nothing needs water {days}." if total else "No plot is in service.")

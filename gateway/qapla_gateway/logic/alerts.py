@@ -1,67 +1,93 @@
-"""An alert's life, and what the outbox says about it."""
+"""Keeps the log of alerts in step with the assessments, and says in the outbox what is news."""
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from qapla_gateway.assessment.assess import assess
+from qapla_gateway.assessment.kinds import BY_NAME, KINDS
+from qapla_gateway.assessment.terms import AlertKind, Urgency, Words
 from qapla_gateway.clock import DAY_S, HOUR_S
-from qapla_gateway.logic.alert_kinds import WORDING, AlertKind, Assessment, Urgency
+from qapla_gateway.store.known import farm_of, read_known
 from qapla_gateway.store.transaction import Row, Transaction
 from qapla_gateway.text import BETWEEN_FIGURES, alert_text, local_time, printable
 from qapla_gateway.wire.command import Action
 
-__all__ = ["WORDING", "AlertKind", "clear_alert", "clear_all", "is_muted", "open_alert", "pass_time"]
-
 OUTBOX_ROWS = 20_000
 REMIND_EVERY_S = DAY_S
 FLAPPING_WITHIN_S = DAY_S
-# An acknowledged fault that comes back and stays this long is no flicker.
+# What comes back and stays this long is no flicker: an acknowledged fault, or a finding that another had replaced.
 RETURNED_FOR_GOOD_S = 6 * HOUR_S
+FEWEST_FOR_A_SEASON, MOST_NAMED = 3, 10
 ALL_CLEAR = "success"
 SEVERITIES = {Urgency.LOW: "info", Urgency.NORMAL: "warning", Urgency.HIGH: "failure", Urgency.URGENT: "failure"}
+WITH_A_ROUTINE = "FROM nodes WHERE routine_due_at IS NOT NULL AND paused_until IS NULL AND retired_at IS NULL"
+_EPISODIC = {kind.has_episodes: kind for kind in KINDS if kind.has_episodes}
+_UNSEEN = "It came and went while the node's reports were not getting through."
+
+
+def follow(tx: Transaction, node_id: int, time: float | None = None, *, calm_until: float | None = None) -> None:
+    """After anything that may change the node's assessment.
+
+    `calm_until` says that the node has begun a new episode, and dates the last report of the one before.
+    """
+    node = read_known(tx.db, node_id)
+    time = tx.now if time is None else time
+    concerns = {each.kind.name: each for each in assess(node, farm_of(tx), node.last_seen).concerns if each.is_alert}
+    standing = set(node.open_alerts.split())
+    muted = node.retired_at is not None or time < (node.paused_until or 0)
+    if calm_until is not None and (episodic := _EPISODIC.get(node.kind)):
+        clear_alert(tx, episodic.name, calm_until, node_id=node_id)
+        standing.discard(episodic.name)
+        if not muted:
+            _forget_settling(tx, episodic.name, node_id)
+            if episodic.name not in concerns and not (episodic.is_seasonal and node.resting_since is not None):
+                words = Words(episodic.status.words, "Go and look at it.", _UNSEEN, Urgency.HIGH)
+                _open(tx, episodic, words, time, node_id, episode=node.episode)
+                if node.state != "unknown":  # Which says nothing of its end.
+                    clear_alert(tx, episodic.name, time, node_id=node_id)
+    for name in sorted(standing - concerns.keys()):
+        clear_alert(tx, name, time, node_id=node_id, tell=node.resting_since is None or not BY_NAME[name].is_seasonal)
+    for name, (kind, words, _) in concerns.items():
+        if name in standing or not muted:  # A paused node's figures stay true, untold.
+            is_folded_in = words.may_be_the_season and review_season(tx)
+            episode = node.episode if kind.is_seasonal or kind.has_episodes else None
+            _open(tx, kind, words, time, node_id, episode=episode, tell=not (muted or is_folded_in))
+
+
+def follow_standing(tx: Transaction) -> None:
+    """After a change to what holds for the whole farm."""
+    tx.memo.clear()
+    for (node_id,) in tx.rows("SELECT DISTINCT node_id FROM alerts WHERE cleared_at IS NULL AND node_id IS NOT NULL"):
+        follow(tx, node_id)
+
+
+def review_season(tx: Transaction) -> bool:
+    """Whether most routines have stopped together. That is one alert, whether the season or the supply has ended."""
+    regular = tx.rows(f"SELECT name, report_time > routine_due_at AS is_late {WITH_A_ROUTINE} ORDER BY name")
+    late = [row["name"] for row in regular if row["is_late"]]
+    if len(late) < max(FEWEST_FOR_A_SEASON, len(regular) / 2):
+        clear_alert(tx, "season_over", tx.now)
+        return False
+    names = ", ".join(late[:MOST_NAMED]) + (f" and {len(late) - MOST_NAMED} more") * (len(late) > MOST_NAMED)
+    open_alert(tx, "season_over", f"These have not run or been watered as usual: {names}.", tx.now)
+    return True
 
 
 def open_alert(
-    tx: Transaction,
-    kind: AlertKind,
-    detail: str | Assessment,
-    time: float,
-    *,
-    node_id: int | None = None,
-    link: str | None = None,
-    episode: int | None = None,
-    tell: bool = True,
+    tx: Transaction, name: str, detail: str, time: float, *, link: str | None = None, tell: bool = True
 ) -> None:
-    """Raises an alert. If one for the same event stands or has only just cleared, that is brought up to date."""
-    assessment = Assessment(detail) if isinstance(detail, str) else detail
-    last = _last(tx, kind, node_id, link)
-    if last and last["cleared_at"] is None:
-        _follow(tx, last, assessment, time, tell)
-        return
-    if last and (last["settles_at"] or 0) > time and last["episode"] == episode and not _answered(tx, last, done=True):
-        _reopen(tx, last)
-        _follow(tx, last, assessment, time, tell)
-    else:
-        if last:
-            tx.update("alerts", last["id"], {"settles_at": None})
-        subject = {"node_id": node_id, "link": link, "episode": episode, "kind": kind, "raised_at": time}
-        levels = {"told_levels": json.dumps(assessment.levels), "remind_at": tx.now + REMIND_EVERY_S}
-        alert_id = tx.insert("alerts", subject | _present(kind, assessment) | _worst(assessment, {}) | levels)
-        if tell:
-            _tell_standing(tx, alert_id, "{}", time)
-    _list_on_node(tx, node_id)
+    """For an alert about the gateway or one of its links."""
+    kind = BY_NAME[name]
+    assert isinstance(kind.words, Words)
+    _open(tx, kind, replace(kind.words, detail=detail), time, None, link, tell=tell)
 
 
 def clear_alert(
-    tx: Transaction,
-    kind: AlertKind,
-    time: float,
-    *,
-    node_id: int | None = None,
-    link: str | None = None,
-    tell: bool = True,
+    tx: Transaction, name: str, time: float, *, node_id: int | None = None, link: str | None = None, tell: bool = True
 ) -> None:
-    alert = _last(tx, kind, node_id, link)
+    alert = _last(tx, name, node_id, link)
     if alert is None or alert["cleared_at"] is not None:
         return
     time = max(time, alert["raised_at"])
@@ -72,16 +98,13 @@ def clear_alert(
     _list_on_node(tx, node_id)
 
 
-def clear_all(tx: Transaction, node: Row) -> None:
-    for kind in node["open_alerts"].split():
-        clear_alert(tx, AlertKind(kind), tx.now, node_id=node["id"], tell=False)
-
-
 def pass_time(tx: Transaction) -> None:
     """Tells of the events that have stayed over, and reminds of the alerts that nobody has seen to."""
     for alert in tx.rows("SELECT * FROM alerts WHERE settles_at <= ?", tx.now):
         tx.update("alerts", alert["id"], {"settles_at": None})
         _tell_cleared(tx, alert, alert["cleared_at"])
+    if tx.row("SELECT id FROM alerts WHERE node_id IS NULL AND kind = 'season_over' AND cleared_at IS NULL"):
+        review_season(tx)
     standing = "remind_at IS NOT NULL AND cleared_at IS NULL"
     latest = tx.now + REMIND_EVERY_S  # Anything later was set by a clock that was ahead.
     tx.run(f"UPDATE alerts SET remind_at = ?1 WHERE {standing} AND remind_at > ?1", latest)
@@ -89,122 +112,139 @@ def pass_time(tx: Transaction) -> None:
         _remind(tx, alert)
 
 
-def is_muted(node: Row, time: float) -> bool:
-    return node["retired_at"] is not None or time < (node["paused_until"] or 0)
+def _open(
+    tx: Transaction,
+    kind: AlertKind,
+    words: Words,
+    time: float,
+    node_id: int | None,
+    link: str | None = None,
+    *,
+    episode: int | None = None,
+    tell: bool = True,
+) -> None:
+    """If an alert for the same event stands or has only just cleared, that is brought up to date."""
+    alert = _last(tx, kind.name, node_id, link)
+    if alert is None or alert["cleared_at"] is not None:
+        if alert and (alert["settles_at"] or 0) > time and alert["episode"] == episode:
+            remind_at = alert["remind_at"] or 0
+            if alert["acknowledged_at"] is not None:
+                remind_at = max(remind_at, tx.now + RETURNED_FOR_GOOD_S)
+            reopened = {"cleared_at": None, "settles_at": None, "returned": 1, "remind_at": remind_at}
+            tx.update("alerts", alert["id"], reopened)
+        else:
+            _forget_settling(tx, kind.name, node_id, link)
+            subject = {"node_id": node_id, "link": link, "episode": episode, "kind": kind.name, "raised_at": time}
+            alert = tx.rows("SELECT * FROM alerts WHERE id = ?", tx.insert("alerts", subject | {"detail": ""}))[0]
+        _list_on_node(tx, node_id)
+    _bring_up_to_date(tx, alert, words, time, tell)
+    if kind.is_note:
+        clear_alert(tx, kind.name, time, node_id=node_id)
 
 
-def _present(kind: AlertKind, assessment: Assessment) -> dict[str, Any]:
-    wording = WORDING[kind]
-    return {
-        "detail": assessment.detail,
-        "headline": assessment.headline or wording.raised,
-        "advice": assessment.advice or wording.advice,
-        "urgency": assessment.urgency or wording.urgency,
-    }
-
-
-def _worst(assessment: Assessment, so_far: Mapping[str, tuple[float, str]]) -> dict[str, Any]:
-    """The columns that change. Each figure has its own worst, since a score cannot be compared with a velocity."""
-    worse = {
-        name: (level, words)
-        for name, words in assessment.figures.items()
-        if (level := assessment.levels.get(name)) is not None and (name not in so_far or level > so_far[name][0])
-    }
-    if not worse:
-        return {}
-    worst = {**so_far, **worse}
-    return {"worst": BETWEEN_FIGURES.join(words for _, words in worst.values()), "worst_levels": json.dumps(worst)}
-
-
-def _follow(tx: Transaction, alert: Row, assessment: Assessment, time: float, tell: bool) -> None:
+def _bring_up_to_date(tx: Transaction, alert: Row, words: Words, time: float, tell: bool) -> None:
     """Levels are compared with those last told, not last seen, so that a slow creep adds up."""
-    columns = _present(alert["kind"], assessment) | _worst(assessment, json.loads(alert["worst_levels"]))
-    told: Mapping[str, float] = json.loads(alert["told_levels"])
-    more_urgent = tell and columns["urgency"].rank > Urgency(alert["urgency"]).rank
-    if not more_urgent:
-        del columns["urgency"]
-    grown = any(level >= told.get(name, level) + 1 for name, level in assessment.levels.items())
-    worse = more_urgent or (tell and grown)
-    if worse:
-        raised = {name: max(level, told.get(name, level)) for name, level in assessment.levels.items()}
-        columns["told_levels"] = json.dumps({**told, **raised})
-    elif assessment.levels.keys() - told.keys():
-        columns["told_levels"] = json.dumps({**assessment.levels, **told})
+    columns = {"headline": words.headline, "advice": words.advice, "detail": words.detail, "urgency": words.urgency}
+    columns |= _worst(words, json.loads(alert["worst_levels"]))
+    headlines, told = json.loads(alert["told_headlines"]), json.loads(alert["told_levels"])
+    levels = {**words.levels, "urgency": words.urgency.rank}
+    is_worse = any(level >= told.get(name, level) + 1 for name, level in levels.items())
+    has_turned = headlines[-1:] != [words.headline]
+    flickers = words.headline in headlines and abs(time - alert["told_at"]) < RETURNED_FOR_GOOD_S
+    if is_news := tell and (is_worse or (has_turned and not flickers)):
+        told = levels if has_turned else told | {name: max(at, told.get(name, at)) for name, at in levels.items()}
+        columns["told_headlines"] = json.dumps(
+            [*(each for each in headlines if each != words.headline), words.headline]
+        )
+    columns["told_levels"] = json.dumps(dict(sorted((levels | told).items())))
     if changed := {column: value for column, value in columns.items() if alert[column] != value}:
         tx.update("alerts", alert["id"], changed)
         if alert["node_id"] is not None:
             tx.touch_node(alert["node_id"])
-    if worse:
-        _tell_again(tx, alert, "{}" if "headline" in changed else "{}, getting worse", time)
+    if is_news:
+        _tell_standing(tx, alert["id"], "{}" if has_turned else "{}, getting worse", time)
+        if words.may_be_the_season:
+            tx.update("alerts", alert["id"], {"remind_at": None})
 
 
-def _reopen(tx: Transaction, alert: Row) -> None:
-    remind_at = alert["remind_at"] or 0
-    if alert["acknowledged_at"] is not None:
-        remind_at = max(remind_at, tx.now + RETURNED_FOR_GOOD_S)
-    tx.update("alerts", alert["id"], {"cleared_at": None, "settles_at": None, "returned": 1, "remind_at": remind_at})
+def _worst(words: Words, so_far: Mapping[str, tuple[float, str]]) -> dict[str, Any]:
+    """The columns that change. Each figure has its own worst, since a score cannot be compared with a velocity."""
+    worse = {
+        name: (level, text)
+        for name, text in words.worst.items()
+        if (level := words.levels.get(name)) is not None and (name not in so_far or level > so_far[name][0])
+    }
+    if not worse:
+        return {}
+    worst = {**so_far, **worse}
+    return {"worst": BETWEEN_FIGURES.join(text for _, text in worst.values()), "worst_levels": json.dumps(worst)}
 
 
 def _remind(tx: Transaction, alert: Row) -> None:
-    if alert["node_id"] is not None and (is_muted(tx.node(alert["node_id"]), tx.now) or _answered(tx, alert)):
+    answers = "SELECT id FROM commands WHERE node_id = ? AND action IN (?, ?) AND status = 'pending' AND queued_at >= ?"
+    answer = alert["node_id"], Action.ACCEPT_NORMAL, Action.LEARN_AGAIN, alert["raised_at"]
+    is_paused = tx.row("SELECT id FROM nodes WHERE id = ? AND paused_until > ?", alert["node_id"], tx.now)
+    if is_paused or (alert["kind"] == "alarm" and tx.row(answers, *answer)):
         tx.update("alerts", alert["id"], {"remind_at": tx.now + REMIND_EVERY_S})
     elif alert["urgency"] == Urgency.LOW or (alert["acknowledged_at"] is not None and not alert["returned"]):
         tx.update("alerts", alert["id"], {"remind_at": None})
     else:
-        _tell_again(tx, alert, "{} (reminder)" if alert["acknowledged_at"] is None else "{}, back again", tx.now)
-
-
-def _answered(tx: Transaction, alert: Row, *, done: bool = False) -> bool:
-    """Whether an answer to this alarm is on its way to the node, or with `done`, has been carried out."""
-    query = "SELECT id FROM commands WHERE node_id = ? AND action IN (?, ?) AND status = ? AND queued_at >= ?"
-    answer = Action.ACCEPT_NORMAL, Action.LEARN_AGAIN, "confirmed" if done else "pending", alert["raised_at"]
-    return alert["kind"] == AlertKind.ALARM and tx.row(query, alert["node_id"], *answer) is not None
+        template = "{} (reminder)" if alert["acknowledged_at"] is None else "{}, back again"
+        _tell_standing(tx, alert["id"], template, tx.now)
 
 
 def _settle_s(tx: Transaction, alert: Row) -> float:
-    if (settle_s := WORDING[alert["kind"]].settle_s) is not None:
+    if (settle_s := BY_NAME[alert["kind"]].settle_s) is not None:
         return settle_s
     query = "SELECT id FROM alerts WHERE node_id IS ? AND kind = ? AND link IS ? AND cleared_at > ?"
     came_before = tx.row(query, alert["node_id"], alert["kind"], alert["link"], alert["raised_at"] - FLAPPING_WITHIN_S)
     return FLAPPING_WITHIN_S if came_before else 0
 
 
-def _last(tx: Transaction, kind: AlertKind, node_id: int | None, link: str | None) -> Row | None:
+def _forget_settling(tx: Transaction, name: str, node_id: int | None, link: str | None = None) -> None:
+    """A new event must not be followed by the all-clear of the last."""
+    query = (
+        "UPDATE alerts SET settles_at = NULL WHERE settles_at IS NOT NULL AND node_id IS ? AND kind = ? AND link IS ?"
+    )
+    tx.run(query, node_id, name, link)
+
+
+def _last(tx: Transaction, name: str, node_id: int | None, link: str | None) -> Row | None:
     """The one that stands, or else the newest. After a replacement those need not be the same."""
     query = """SELECT * FROM alerts WHERE node_id IS ? AND kind = ? AND link IS ?
         ORDER BY cleared_at IS NULL DESC, id DESC LIMIT 1"""
-    return tx.row(query, node_id, kind, link)
+    return tx.row(query, node_id, name, link)
 
 
 def _list_on_node(tx: Transaction, node_id: int | None) -> None:
     if node_id is not None:
-        rows = tx.rows("SELECT kind FROM alerts WHERE node_id = ? AND cleared_at IS NULL", node_id)
-        kinds = sorted(row["kind"] for row in rows)
-        tx.update_node(node_id, open_alerts=" ".join(kinds), silent=AlertKind.SILENT in kinds)
-
-
-def _tell_again(tx: Transaction, alert: Row, template: str, time: float) -> None:
-    """What is told anew needs a new acknowledgement. The note stays."""
-    tx.update("alerts", alert["id"], {"acknowledged_at": None, "returned": 0, "remind_at": tx.now + REMIND_EVERY_S})
-    if alert["node_id"] is not None:
-        tx.touch_node(alert["node_id"])
-    _tell_standing(tx, alert["id"], template, time)
+        rows = tx.rows("SELECT kind FROM alerts WHERE node_id = ? AND cleared_at IS NULL ORDER BY kind", node_id)
+        tx.update_node(node_id, open_alerts=" ".join(row["kind"] for row in rows))
 
 
 def _tell_standing(tx: Transaction, alert_id: int, template: str, time: float) -> None:
+    """What is told anew needs a new acknowledgement. The note stays."""
     alert = tx.rows("SELECT * FROM alerts WHERE id = ?", alert_id)[0]
-    body = alert_text(alert["detail"], alert["worst"], alert["advice"])
-    _tell(tx, alert, SEVERITIES[alert["urgency"]], template.format(alert["headline"]), body, time)
+    urgency = Urgency(alert["urgency"])
+    reach = max(urgency, Urgency(alert["reach"]), key=lambda each: each.rank)
+    anew = {"acknowledged_at": None, "returned": 0, "remind_at": tx.now + REMIND_EVERY_S}
+    tx.update("alerts", alert_id, anew | {"told_at": time, "reach": reach})
+    if alert["node_id"] is not None:
+        tx.touch_node(alert["node_id"])
+    body = alert_text(alert["detail"], alert["worst"], urgency.asking(alert["advice"]))
+    _tell(tx, alert, SEVERITIES[urgency], template.format(alert["headline"]), body, time, reach)
 
 
 def _tell_cleared(tx: Transaction, alert: Row, time: float) -> None:
-    if headline := WORDING[alert["kind"]].cleared:
+    kind = BY_NAME[alert["kind"]]
+    successor = "SELECT id FROM alerts WHERE node_id = ? AND kind = ? AND coalesce(cleared_at > ?, 1)"
+    if kind.all_clear and not tx.row(successor, alert["node_id"], kind.gives_way_to, time):
         body = alert_text(f"Cleared: {alert['headline']}, raised {local_time(alert['raised_at'])}.", alert["worst"])
-        _tell(tx, alert, ALL_CLEAR, headline, body, time)
+        _tell(tx, alert, ALL_CLEAR, kind.all_clear, body, time, alert["reach"])
 
 
-def _tell(tx: Transaction, alert: Row, severity: str, headline: str, body: str, time: float) -> None:
+def _tell(tx: Transaction, alert: Row, severity: str, headline: str, body: str, time: float, reach: str) -> None:
     name = tx.value("SELECT name FROM nodes WHERE id = ?", alert["node_id"]) or alert["link"] or "gateway"
     message = {"time": time, "severity": severity, "title": f"{printable(name)}: {headline}", "body": printable(body)}
-    about = {"queued_at": tx.now, "alert_id": alert["id"], "urgency": alert["urgency"]}
+    about = {"queued_at": tx.now, "alert_id": alert["id"], "urgency": alert["urgency"], "reach": reach}
     tx.append_bounded("outbox", message | about, OUTBOX_ROWS)

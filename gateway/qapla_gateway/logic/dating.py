@@ -9,6 +9,7 @@ alone, more than two weeks ahead of the gateway's clock, is ignored. No stored d
 
 from typing import NamedTuple
 
+from qapla_gateway.assessment.known import ASSUMED_INTERVAL_S, LATENESS
 from qapla_gateway.logic import silence
 from qapla_gateway.logic.links import Link
 from qapla_gateway.logic.ordering import CLOCK_WOBBLE_S, LONGEST_CLOCK_LAG_S
@@ -50,7 +51,7 @@ def date_newest(tx: Transaction, link: Link, node: Row, source_time: float, sent
     just_after, unheard_s = previous + INSTANT_S, silence.unheard_s(link, node)
     stands_still = abs(elapsed_s) <= CLOCK_WOBBLE_S < unheard_s / 2
     previous_believed = abs(source_time - elapsed_s - previous) < CLOCK_WOBBLE_S
-    promised_s = sent * (node["next_within_s"] or silence.ASSUMED_INTERVAL_S) * (1 + silence.LATENESS)
+    promised_s = sent * (node["next_within_s"] or ASSUMED_INTERVAL_S) * (1 + LATENESS)
     borne_out = previous_believed and _is_set(source_time, tx.now) and elapsed_s <= promised_s
     if source_time > previous - CLOCK_WOBBLE_S and not stands_still and (borne_out or not date.doubtful):
         return Date(max(source_time if date.doubtful else date.time, just_after), False)

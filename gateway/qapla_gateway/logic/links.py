@@ -6,7 +6,7 @@ Silence is measured in listening time, so neither an outage of ours nor a jump o
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from qapla_gateway.logic.alerts import AlertKind, clear_alert, open_alert
+from qapla_gateway.logic.alerts import clear_alert, open_alert
 from qapla_gateway.store.transaction import Transaction
 from qapla_gateway.text import storable
 
@@ -43,7 +43,7 @@ def declare(tx: Transaction, names: Collection[str]) -> list[str]:
             set_state(tx, name, "down", "not connected yet")
         else:
             set_state(tx, name, "unused")
-            clear_alert(tx, AlertKind.LINK_DOWN, tx.now, link=name, tell=False)
+            clear_alert(tx, "link_down", tx.now, link=name, tell=False)
     return known
 
 
@@ -77,7 +77,7 @@ def went_quiet(tx: Transaction, name: str, detail: str) -> None:
     """Connected, yet deaf. The time since the last report is taken back, so that it counts against no node."""
     tx.run("UPDATE links SET quiet = 1, listened_s = heard_at_listened_s WHERE name = ?", name)
     went_up(tx, name)
-    open_alert(tx, AlertKind.LINK_DOWN, detail, tx.now, link=name)
+    open_alert(tx, "link_down", detail, tx.now, link=name)
 
 
 def heard(tx: Transaction, name: str) -> None:
@@ -99,9 +99,9 @@ def review(tx: Transaction, name: str, grace_s: float) -> None:
     _clear_if_steady(tx, name)
     link = tx.row("SELECT detail FROM links WHERE name = ? AND state = 'down' AND down_s >= ?", name, grace_s)
     if link:
-        open_alert(tx, AlertKind.LINK_DOWN, f"No reports can arrive: {link['detail']}.", tx.now, link=name)
+        open_alert(tx, "link_down", f"No reports can arrive: {link['detail']}.", tx.now, link=name)
 
 
 def _clear_if_steady(tx: Transaction, name: str) -> None:
     if tx.row("SELECT name FROM links WHERE name = ? AND state = 'up' AND down_s = 0", name):
-        clear_alert(tx, AlertKind.LINK_DOWN, tx.now, link=name)
+        clear_alert(tx, "link_down", tx.now, link=name)

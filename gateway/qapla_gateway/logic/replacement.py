@@ -28,10 +28,11 @@ def both_at_work(tx: Transaction, place: Row, successor: Row) -> bool:
 
 
 def retire(tx: Transaction, node: Row) -> None:
-    alerts.clear_all(tx, node)
+    for kind in node["open_alerts"].split():
+        alerts.clear_alert(tx, kind, tx.now, node_id=node["id"], tell=False)
     commands.cancel(tx, commands.pending(tx, node["id"]))
     spectra.stop_asking(tx, node["id"])
-    tx.update_node(node["id"], retired_at=node["retired_at"] or tx.now)
+    tx.update_node(node["id"], retired_at=node["retired_at"] or tx.now, silent=False)
 
 
 def replace(tx: Transaction, place: Row, successor: Row) -> None:

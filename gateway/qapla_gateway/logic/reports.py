@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from qapla_gateway.logic import commands, conditions, dating, ordering, silence, spectra
+from qapla_gateway.assessment.known import UNHEARD
+from qapla_gateway.logic import alerts, commands, dating, ordering, silence, spectra
 from qapla_gateway.logic.dating import Date
 from qapla_gateway.logic.links import Link
 from qapla_gateway.logic.ordering import Place
-from qapla_gateway.logic.unheard import UNHEARD
 from qapla_gateway.messages import Outcome, Refused, Uplink
 from qapla_gateway.store.columns import extend_trend, measurements
 from qapla_gateway.store.transaction import Row, Transaction
@@ -17,7 +17,7 @@ from qapla_gateway.wire.spectra import Piece, decode_piece, is_piece
 # Fetching all of a node's columns would cost a tenth of a report's time.
 FIND_NODE = """SELECT id, kind, state, episode, sequence, first_seen, report_time, source_time, trend,
     bands_since, received, lost, recent_sent, recent_lost, next_within_s, open_alerts, pending_commands,
-    paused_until, retired_at, max_running_s, max_stopped_s, command_id, link, silent_at_listened_s, zone, finding
+    command_id, link, silent_at_listened_s, zone, finding
     FROM nodes WHERE node = ?"""
 # The frequency bands that changed stay on show until the machine is healthy again.
 HEALTHY_STATES = (State.NORMAL, State.LEARNING)
@@ -33,9 +33,7 @@ def decode(uplink: Uplink) -> Report | Piece | None:
         raise Refused(Outcome.MALFORMED, f"{uplink.node}: {error}") from None
 
 
-def record(
-    tx: Transaction, link: Link, uplink: Uplink, report: Report | Piece | None, low_battery_v: float
-) -> tuple[Outcome, int | None]:
+def record(tx: Transaction, link: Link, uplink: Uplink, report: Report | Piece | None) -> tuple[Outcome, int | None]:
     """Also returns the node's id if a command waits for it."""
     node = tx.row(FIND_NODE, uplink.node)
     if not isinstance(report, Report):
@@ -58,7 +56,7 @@ def record(
         node = _forget_measurements(tx, node, uplink)
     time = _record_newest(tx, link, node, uplink, report, source_time, place)
     new_episode = report.missed_alarm if place is Place.RESTART else report.episode != node["episode"]
-    conditions.review(tx, node, report, time, new_episode, low_battery_v)
+    alerts.follow(tx, node["id"], time, calm_until=node["report_time"] if new_episode else None)
     if not node["pending_commands"]:
         return Outcome.STORED, None
     commands.note_report(tx, node["id"], report, time)
@@ -124,12 +122,19 @@ def _record_newest(
     condition = report.condition
     if condition and (condition.zone, condition.finding) != (node["zone"], node["finding"]) and node["zone"]:
         columns.setdefault("velocity_mm_s", None)  # A slow link sends it later, and the last one is out of date.
+    elif not condition and node["finding"] and _has_moved_on(node, report):
+        columns["finding"] = None
     if report.bands:
         columns["bands_since"] = min(node["bands_since"] or time, time)
     elif node["bands_since"] and report.state in HEALTHY_STATES:
         columns.update(bands=None, bands_since=None)
     tx.update("nodes", node["id"], columns)
     return time
+
+
+def _has_moved_on(node: Row, report: Report) -> bool:
+    """Then what it last found is out of date, though this report had no room to say so."""
+    return report.episode != node["episode"] or (report.state in HEALTHY_STATES and node["state"] not in HEALTHY_STATES)
 
 
 def _record_late(tx: Transaction, node: Row, uplink: Uplink, report: Report, source_time: float) -> None:

@@ -1,45 +1,33 @@
 """When a node has been unheard for longer than its link's usual loss explains."""
 
-import math
-
-from qapla_gateway.clock import HOUR_S
-from qapla_gateway.logic import links
-from qapla_gateway.logic.alerts import AlertKind, clear_alert, open_alert
+from qapla_gateway.assessment.known import allowance_s, allowed_misses
+from qapla_gateway.logic import alerts, links
 from qapla_gateway.logic.links import Link
 from qapla_gateway.store.transaction import Row, Transaction
 from qapla_gateway.text import local_time
 
-FEWEST_MISSES, MOST_MISSES = 4, 24
-# How often chance alone may lose a run of reports that long.
-FALSE_ALERT_CHANCE = 1e-4
 # The usual loss is an exponential average over about the last 200 reports.
 LOSS_DECAY = 1 - 1 / 200
-LATENESS = 0.25
-ASSUMED_INTERVAL_S = 6 * HOUR_S
 # Reports that other nodes must have missed as well, before the link is blamed.
 CORROBORATING_MISSES = 3
 WATCHED = "FROM nodes WHERE link = ? AND NOT silent AND paused_until IS NULL AND retired_at IS NULL"
 
 
-def allowed_misses(recent_sent: float, recent_lost: float) -> int:
-    # Two standard errors above the loss seen, so that a short history is not mistaken for a good link.
-    loss = (recent_lost + 2 * math.sqrt(recent_lost)) / max(recent_sent, 1)
-    if loss**FEWEST_MISSES <= FALSE_ALERT_CHANCE:
-        return FEWEST_MISSES
-    if loss**MOST_MISSES >= FALSE_ALERT_CHANCE:
-        return MOST_MISSES
-    return math.ceil(math.log(FALSE_ALERT_CHANCE, loss))
+def begin(tx: Transaction, node_id: int) -> None:
+    tx.update_node(node_id, silent=True)
+    alerts.follow(tx, node_id)
 
 
-def allowance_s(recent_sent: float, recent_lost: float, interval_s: float | None) -> float:
-    return (allowed_misses(recent_sent, recent_lost) + LATENESS) * (interval_s or ASSUMED_INTERVAL_S)
+def end(tx: Transaction, node_id: int, *, tell: bool = True) -> None:
+    tx.update_node(node_id, silent=False)
+    alerts.clear_alert(tx, "silent", tx.now, node_id=node_id, tell=tell)
 
 
 def heard(tx: Transaction, link: Link, node: Row, interval_s: float | None, lost: int) -> dict[str, object]:
     """Ends a silence, and returns the node's columns that set the next deadline."""
     link.heard = True
-    if AlertKind.SILENT in node["open_alerts"]:
-        clear_alert(tx, AlertKind.SILENT, tx.now, node_id=node["id"])
+    if "silent" in node["open_alerts"]:
+        end(tx, node["id"])
     # An outage is not the link's usual loss.
     lost = lost and min(lost, allowed_misses(node["recent_sent"], node["recent_lost"]))
     recent_sent, recent_lost = node["recent_sent"] * LOSS_DECAY + lost + 1, node["recent_lost"] * LOSS_DECAY + lost
@@ -62,6 +50,7 @@ def watch_afresh(tx: Transaction, node: Row) -> None:
     allowance = allowance_s(node["recent_sent"], node["recent_lost"], node["next_within_s"])
     deadline_s = links.load(tx, node["link"]).listened_s + allowance if node["link"] else None
     tx.update_node(node["id"], paused_until=None, retired_at=None, silent_at_listened_s=deadline_s)
+    alerts.follow(tx, node["id"])
 
 
 def end_pauses(tx: Transaction, surely_past: float) -> None:
@@ -75,7 +64,7 @@ def review(tx: Transaction, name: str) -> None:
         links.heard(tx, name)  # Every node was paused or retired, so there is nobody left to hear.
     if link["state"] not in ("up", "unused"):
         return
-    overdue = tx.rows(f"SELECT id, last_seen {WATCHED} AND silent_at_listened_s <= ?", name, link["listened_s"])
+    overdue = tx.rows(f"SELECT id {WATCHED} AND silent_at_listened_s <= ?", name, link["listened_s"])
     if overdue and link["state"] == "up" and _others_missed(tx, link, overdue[0]) >= CORROBORATING_MISSES:
         since = local_time(tx.value(f"SELECT max(last_seen) {WATCHED}", name))
         advice = (
@@ -86,7 +75,7 @@ def review(tx: Transaction, name: str) -> None:
         links.went_quiet(tx, name, f"No node has been heard since {since}. {advice}.")
         return
     for node in overdue:
-        open_alert(tx, AlertKind.SILENT, f"Last heard {local_time(node['last_seen'])}.", tx.now, node_id=node["id"])
+        begin(tx, node["id"])
 
 
 def _others_missed(tx: Transaction, link: Row, node: Row) -> float:

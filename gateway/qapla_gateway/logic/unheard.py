@@ -1,13 +1,10 @@
 """Nodes that are provisioned and have not reported yet. Their settings and commands wait in their rows."""
 
+from qapla_gateway.assessment.known import UNHEARD
 from qapla_gateway.clock import DAY_S
-from qapla_gateway.logic.alert_kinds import AlertKind, Assessment
-from qapla_gateway.logic.alerts import open_alert
+from qapla_gateway.logic import silence
 from qapla_gateway.store.transaction import Row, Transaction
-from qapla_gateway.text import local_time
 
-UNHEARD = "unheard"  # In place of a reported state.
-ADVICE = "Check its power, its antenna and that its key is registered."
 PATIENCE_S = DAY_S
 
 
@@ -27,8 +24,7 @@ def review(tx: Transaction, link: str) -> None:
     """A gateway that has hardly listened cannot blame a node."""
     if not tx.row("SELECT name FROM links WHERE name = ? AND state = 'up' AND listened_s >= ?", link, PATIENCE_S):
         return
-    overdue = """SELECT id, state_since FROM nodes WHERE link = '' AND state_since <= ?
+    overdue = """SELECT id FROM nodes WHERE link = '' AND state_since <= ?
         AND NOT silent AND paused_until IS NULL AND retired_at IS NULL"""
     for node in tx.rows(overdue, tx.now - PATIENCE_S):
-        detail = f"It was provisioned {local_time(node['state_since'])}, and has not reported."
-        open_alert(tx, AlertKind.SILENT, Assessment(detail, "never heard", ADVICE), tx.now, node_id=node["id"])
+        silence.begin(tx, node["id"])

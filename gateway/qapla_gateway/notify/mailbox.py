@@ -16,10 +16,11 @@ from enum import Enum, auto
 from itertools import accumulate
 from typing import NamedTuple
 
+from qapla_gateway.assessment.kinds import ORDER
+from qapla_gateway.assessment.terms import Urgency
 from qapla_gateway.clock import DAY_S, HOUR_S, Clock
 from qapla_gateway.config import Recipient
 from qapla_gateway.fleet.times import local
-from qapla_gateway.logic.alert_kinds import AlertKind, Urgency
 from qapla_gateway.logic.alerts import ALL_CLEAR
 from qapla_gateway.notify.morning import morning_notice
 from qapla_gateway.notify.notice import Notice, as_it_stands, digest, summary
@@ -44,11 +45,10 @@ WAITS = {Fate.UNREACHABLE: (1, 60), Fate.UNANSWERED: (24, 4320)}
 LONGEST_URGENT_WAIT = 120  # 10 min.
 GIVE_UP_AFTER_S = 14 * DAY_S
 NO_MORNING = Notice("warning", "Today on the farm", "The gateway cannot read its database.", Urgency.NORMAL)
-KIND_ORDER = {kind: order for order, kind in enumerate(AlertKind)}
 NEW_ROWS = """SELECT outbox.*, alerts.kind, alerts.link, headline, node_id, block FROM outbox
     LEFT JOIN alerts ON alerts.id = alert_id LEFT JOIN nodes ON nodes.id = node_id
     WHERE outbox.id > ? ORDER BY outbox.id"""
-SAVING, MORNING = (None, None, AlertKind.NOT_SAVING), "morning"  # Subjects.
+SAVING, MORNING = (None, None, "not_saving"), "morning"  # Subjects.
 
 
 @dataclass(eq=False)
@@ -197,8 +197,8 @@ class Mailbox:
         """Trouble with the gateway or a link concerns every block."""
         wishes = self._wishes
         return (
-            Urgency(row["urgency"]).rank >= wishes.least_urgency.rank
-            and (wishes.kinds is None or row["kind"] in (*wishes.kinds, AlertKind.NOT_SAVING, None))
+            Urgency(row["reach"]).rank >= wishes.least_urgency.rank
+            and (wishes.kinds is None or row["kind"] in (*wishes.kinds, "not_saving", None))
             and (row["node_id"] is None or wishes.covers(row["block"]))
         )
 
@@ -222,5 +222,5 @@ class Mailbox:
 
 
 def _priority(letter: Letter) -> tuple[int, bool, int]:
-    kind_order = KIND_ORDER.get(letter.rows[0]["kind"], 0) if letter.rows else 0
+    kind_order = ORDER.get(letter.rows[0]["kind"], 0) if letter.rows else 0
     return -letter.notice.urgency.rank, letter.notice.severity == ALL_CLEAR, kind_order

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from qapla_gateway.logic.alert_kinds import Urgency
+from qapla_gateway.assessment.terms import Urgency
 from qapla_gateway.logic.alerts import ALL_CLEAR
 from qapla_gateway.text import local_time, printable
 

@@ -18,6 +18,7 @@ class Transaction:
     def __init__(self, db: sqlite3.Connection, now: float) -> None:
         self.db = db
         self.now = now
+        self.memo: dict[object, Any] = {}
 
     @cached_property
     def revision(self) -> int:

@@ -8,11 +8,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from qapla_gateway.assessment.terms import Urgency
 from qapla_gateway.config import Notify
 from qapla_gateway.daemon import notifier
 from qapla_gateway.daemon.service import Service
 from qapla_gateway.fleet import health
-from qapla_gateway.logic.alert_kinds import Urgency
 from qapla_gateway.notify.mailbox import Fate
 from qapla_gateway.notify.notice import Notice
 from qapla_gateway.store.database import open_reader
@@ -20,7 +20,7 @@ from tests.support.daemon import eventually
 from tests.support.farm import OTHER, PUMP, chirpstack
 from tests.support.frames import encode
 
-NOTICE = Notice("failure", "pump-1: machine alarm", "Go and look at it.")
+NOTICE = Notice("failure", "pump-1: unusual vibration", "Go and look at it.")
 
 
 class PushServer(ThreadingHTTPServer):
@@ -83,7 +83,7 @@ def test_a_forbidden_topic_costs_the_other_neither_a_repeat_nor_a_message(site, 
         )
         broker.publish([alarm(OTHER)])
         eventually(lambda: len(push.titles("farm")) >= 2)
-    assert push.titles("farm") == ["pump-1: machine alarm", "other: machine alarm"]
+    assert push.titles("farm") == ["pump-1: unusual vibration", "other: unusual vibration"]
     assert push.requests[0]["X-Click"] == "https://farm.example/qapla/node/1"
     assert push.requests[0]["message"].endswith("\nhttps://farm.example/qapla/node/1")
 
@@ -104,7 +104,7 @@ def test_a_message_that_fails_is_named_by_health_and_holds_back_no_other(site, b
         broker.publish([alarm(PUMP)])
         eventually(lambda: said in problems(site))
         broker.publish([alarm(OTHER)])
-        eventually(lambda: "other: machine alarm" in push.titles("farm"))
+        eventually(lambda: "other: unusual vibration" in push.titles("farm"))
         push.answer = lambda message: 200
         eventually(lambda: not problems(site))
 

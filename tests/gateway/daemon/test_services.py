@@ -35,7 +35,7 @@ def test_a_hanging_service_delays_neither_reports_nor_other_services(site, broke
             assert hanging.taken == []
             hanging.answering.set()
             eventually(lambda: len(hanging.taken) == 2)
-    assert service.titles() == hanging.titles() == ["pump-1: machine alarm", "other: machine alarm"]
+    assert service.titles() == hanging.titles() == ["pump-1: unusual vibration", "other: unusual vibration"]
     assert service.taken[0]["type"] == "failure"
 
 
@@ -55,11 +55,11 @@ def test_the_outbox_outlasts_a_dead_service_and_a_restart(site, broker, service,
         broker.publish([alarm()])
         eventually(lambda: len(service.taken) == 3)
     assert service.titles() == [
-        f"{0:016x}: machine alarm, and 29 more",
-        f"{30:016x}: machine alarm, and 9 more",
-        "pump-1: machine alarm",
+        f"{0:016x}: unusual vibration, and 29 more",
+        f"{30:016x}: unusual vibration, and 9 more",
+        "pump-1: unusual vibration",
     ]
-    assert "".join(message["message"] for message in service.taken[:2]).count("machine alarm") == 40
+    assert "".join(message["message"] for message in service.taken[:2]).count("unusual vibration") == 40
     assert "hush" not in "".join(record.message for record in caplog.records if record.name == "qapla_gateway")
 
 

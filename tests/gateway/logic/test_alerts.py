@@ -17,7 +17,7 @@ def test_an_alarm_is_raised_once_acknowledged_and_cleared(farm):
     assert farm.column("SELECT note FROM alert_log") == ["bearing ordered"]
     farm.actions.pause(PUMP, until=START + 2 * DAY_S)  # Or it would fall silent.
     farm.wait(DAY_S)
-    assert farm.told() == ["pump-1: machine alarm", "pump-1: the alarm is over"]
+    assert farm.told() == ["pump-1: unusual vibration", "pump-1: the alarm is over"]
     assert "1200-1600 Hz +9 dB" in farm.column("SELECT body FROM outbox")[0]
 
 
@@ -28,7 +28,7 @@ def test_an_alarm_after_an_answer_is_a_new_alert_though_the_calm_between_them_wa
     farm.report(after_s=60, state="alarm", episode=3, command_id=1)
     farm.report(after_s=60, state="alarm", episode=0)
     assert farm.alerts() == [("pump-1", "alarm", "cleared"), ("pump-1", "alarm", "raised")]
-    assert farm.told() == ["pump-1: machine alarm"] * 2
+    assert farm.told() == ["pump-1: unusual vibration"] * 2
 
 
 @pytest.mark.parametrize("node_knows", [True, False])
@@ -37,7 +37,7 @@ def test_an_alarm_that_came_and_went_unheard_is_told_once(farm, node_knows):
     for _ in range(3):
         farm.report(after_s=60, episode=1, missed_alarm=node_knows)
     assert farm.alerts() == [("pump-1", "alarm", "cleared")]
-    assert farm.told() == ["pump-1: machine alarm"]
+    assert farm.told() == ["pump-1: unusual vibration"]
 
 
 def test_an_alarm_that_was_heard_is_not_told_again_because_the_node_missed_the_confirmation(farm):
@@ -124,4 +124,4 @@ def test_a_name_cannot_add_a_line_to_a_notification(farm):
     farm.report()
     farm.actions.rename(PUMP, "pump\nBcc: x\x1b[2J")
     farm.report(after_s=60, state="alarm")
-    assert farm.told() == ["pump\\nBcc: x\\x1b[2J: machine alarm"]
+    assert farm.told() == ["pump\\nBcc: x\\x1b[2J: unusual vibration"]

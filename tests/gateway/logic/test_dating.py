@@ -129,7 +129,7 @@ def test_an_alarm_after_many_missed_reports_is_raised_though_the_clock_is_behind
     node.lose(missed)
     node.send(1, -(missed + 48) * HOUR_S, state="alarm", episode=1)
     assert farm.column("SELECT state || ' ' || lost FROM nodes") == [f"alarm {missed}"]
-    assert farm.told() == [f"{farm.column('SELECT name FROM nodes')[0]}: machine alarm"]
+    assert farm.told() == [f"{farm.column('SELECT name FROM nodes')[0]}: unusual vibration"]
 
 
 @pytest.mark.parametrize("wrong", SOURCES)

@@ -90,7 +90,7 @@ def test_worse_needs_a_new_acknowledgement_and_the_worst_is_remembered(farm):
     live(farm, 1, **alarm(score=4))
     live(farm, 24, state="alarm", episode=1, vibration={"running": False, "score": None})
     assert said(farm)[2:] == [
-        "pump-1: machine alarm (reminder). It does not vibrate as it used to. Score 4.0, where 1 is the threshold. "
+        "pump-1: unusual vibration (reminder). It does not vibrate as it used to. Score 4.0, where 1 is the threshold. "
         "At its worst: score 8.1. Go and look at it."
     ]
 
@@ -98,7 +98,7 @@ def test_worse_needs_a_new_acknowledgement_and_the_worst_is_remembered(farm):
 def test_an_alarm_that_gets_a_name_is_told_under_it(farm):
     live(farm, 1, **alarm(**diagnosed("unnamed_change")))
     live(farm, 2, **alarm(**diagnosed("imbalance")))
-    assert farm.told() == ["pump-1: machine alarm", "pump-1: imbalance likely"]
+    assert farm.told() == ["pump-1: unusual vibration", "pump-1: imbalance likely"]
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_reminders_come_daily_until_somebody_sees_to_it(farm, see_to_it):
     live(farm, 60, **alarm())
     see_to_it(farm.actions)
     live(farm, 72, **alarm())
-    assert farm.told() == ["pump-1: machine alarm", *["pump-1: machine alarm (reminder)"] * 2]
+    assert farm.told() == ["pump-1: unusual vibration", *["pump-1: unusual vibration (reminder)"] * 2]
 
 
 def test_a_clock_that_was_ahead_does_not_put_off_the_reminder(farm):
@@ -121,7 +121,7 @@ def test_a_clock_that_was_ahead_does_not_put_off_the_reminder(farm):
     live(farm, 1, **alarm())
     farm.clock.wall_error_s = 0
     live(farm, 26, **alarm())
-    assert farm.told()[1:] == ["pump-1: machine alarm (reminder)"]
+    assert farm.told()[1:] == ["pump-1: unusual vibration (reminder)"]
 
 
 def test_an_alarm_that_flaps_is_one_event_until_it_comes_back_to_stay(farm):
@@ -129,16 +129,16 @@ def test_an_alarm_that_flaps_is_one_event_until_it_comes_back_to_stay(farm):
         live(farm, 2, **alarm(episode=episode))
         farm.actions.acknowledge(1)
         live(farm, 3, episode=episode)
-    assert farm.told() == ["pump-1: machine alarm"]
+    assert farm.told() == ["pump-1: unusual vibration"]
     live(farm, 8, **alarm(episode=21))
-    assert farm.told()[1:] == ["pump-1: machine alarm, back again"]
+    assert farm.told()[1:] == ["pump-1: unusual vibration, back again"]
     assert farm.alerts() == [("pump-1", "alarm", "raised")]
 
 
 def test_flaps_that_were_over_before_they_were_heard_are_one_event_too(farm):
     for episode in range(6):
         live(farm, 2, episode=episode)
-    assert farm.told() == ["pump-1: machine alarm"]
+    assert farm.told() == ["pump-1: unusual vibration"]
 
 
 def test_a_node_that_keeps_falling_silent_is_not_told_of_each_time(farm):
@@ -266,10 +266,10 @@ def test_a_paused_nodes_alarm_keeps_up_in_silence_and_is_told_afterwards(farm):
     farm.actions.pause(PUMP, until=START + 30 * DAY_S)
     live(farm, 1, **alarm(score=3.8))
     assert "Score 3.8" in farm.column("SELECT detail FROM alerts")[0]
-    assert farm.told() == ["pump-1: machine alarm"]
+    assert farm.told() == ["pump-1: unusual vibration"]
     farm.actions.resume(PUMP)
     live(farm, 1, **alarm(score=3.8))
-    assert farm.told()[1:] == ["pump-1: machine alarm, getting worse"]
+    assert farm.told()[1:] == ["pump-1: unusual vibration, getting worse"]
 
 
 @pytest.mark.parametrize(("fast_for_h", "still_paused"), [(3, True), (26, False)])

@@ -14,7 +14,6 @@ from qapla_gateway.errors import GatewayError
 from qapla_gateway.fleet import health
 from qapla_gateway.fleet.times import local
 from qapla_gateway.logic import alerts
-from qapla_gateway.logic.alert_kinds import AlertKind
 from qapla_gateway.logic.alerts import ALL_CLEAR, clear_alert, open_alert
 from qapla_gateway.notify.mailbox import Fate, Mailbox, Receipt
 from qapla_gateway.notify.notice import Notice
@@ -76,7 +75,7 @@ def test_the_worst_leads(farm):
     phone = Phone(farm)
     for number in range(8):
         farm.report(f"{number:016x}", **{4: URGENT, 6: DRY}.get(number, {"battery_v": 3.2}))
-    assert phone.deliver() == [f"{4:016x}: machine alarm, and 7 more"]
+    assert phone.deliver() == [f"{4:016x}: unusual vibration, and 7 more"]
     lines = phone.taken[0].body.splitlines()
     assert (len(lines), "alarm" in lines[0], "water now" in lines[1]) == (8, True, True)
     assert phone.taken[0].urgency == "urgent"
@@ -146,7 +145,7 @@ def test_good_news_that_was_overtaken_in_the_night_is_dropped(farm):
     skip_to(farm, 22)
     farm.report()
     for stands in (True, False, True):
-        set_alert(farm, AlertKind.STOPPED_TOO_LONG, stands)
+        set_alert(farm, "stopped_too_long", stands)
         phone.wait(HOUR_S)
     phone.wait(8 * HOUR_S)
     assert [says_it_is_over(notice) for notice in phone.taken] == [False, False]
@@ -156,7 +155,7 @@ def test_an_all_clear_names_what_still_stands(farm):
     phone = Phone(farm)
     farm.report(**URGENT)
     for stands in (True, False):
-        set_alert(farm, AlertKind.STOPPED_TOO_LONG, stands)
+        set_alert(farm, "stopped_too_long", stands)
         phone.deliver()
     (headline,) = farm.column("SELECT headline FROM alerts WHERE cleared_at IS NULL")
     assert phone.taken[-1].title.endswith(f". Still open: {headline}")
@@ -169,7 +168,7 @@ def test_the_newest_word_on_saving_is_the_one_that_is_sent(farm, fails_again):
     began = farm.clock.now
     for stands in (True, False):
         farm.clock.now += MINUTE_S
-        set_alert(farm, AlertKind.NOT_SAVING, stands, node=None)
+        set_alert(farm, "not_saving", stands, node=None)
     time = farm.clock.now + MINUTE_S if fails_again else began
     phone.mailbox.add_not_saving(Notice("failure", "gateway: not saving", "The disk is full.", time=time))
     phone.deliver()
@@ -194,7 +193,7 @@ def test_whatever_happens_every_alert_is_told_and_the_last_word_is_true(farm, se
     rng = random.Random(seed)
     phone = Phone(farm, **rng.choice([{}, {"quiet_hours": "21:00-06:00"}, {"quiet_hours": "13:00-11:00"}]))
     nodes, held, fate, passes_on = [PUMP, OTHER, THIRD], [], Fate.TAKEN, True
-    kinds = [AlertKind.STOPPED_TOO_LONG, AlertKind.WATERLOGGED, AlertKind.STORAGE_FAILED]
+    kinds = ["stopped_too_long", "waterlogged", "storage_failed"]
 
     def service(notice):
         if fate is Fate.TAKEN or (fate is Fate.UNANSWERED and passes_on):
@@ -265,8 +264,8 @@ def test_whatever_a_service_refuses_the_rest_arrives_once(farm, seed):
     ("wishes", "titles"),
     [
         ({"blocks": ["north"]}, ["other: water now", "mqtt: link down"]),
-        ({"kinds": ["alarm", "low_battery"]}, ["pump-1: machine alarm", "third: low battery"]),
-        ({"least_urgency": "high"}, ["pump-1: machine alarm", "other: water now", "mqtt: link down"]),
+        ({"kinds": ["alarm", "low_battery"]}, ["pump-1: unusual vibration", "third: low battery"]),
+        ({"least_urgency": "high"}, ["pump-1: unusual vibration", "other: water now", "mqtt: link down"]),
     ],
 )
 def test_a_recipient_gets_what_they_chose(farm, wishes, titles):
@@ -285,14 +284,14 @@ def test_only_urgent_news_breaks_the_quiet_hours_and_the_rest_outlasts_a_restart
     skip_to(farm, 22)
     farm.report(OTHER, **DRY)
     farm.report(**URGENT)
-    assert phone.deliver() == ["pump-1: machine alarm"]
+    assert phone.deliver() == ["pump-1: unusual vibration"]
     phone.restart()
     skip_to(farm, 5)
     assert len(phone.deliver()) == 1
     farm.gateway.beat(60)
     assert health.problems(farm.gateway.db, farm.clock.now) == []
     skip_to(farm, 6)
-    assert phone.deliver() == ["pump-1: machine alarm", "other: water now"]
+    assert phone.deliver() == ["pump-1: unusual vibration", "other: water now"]
 
 
 def test_the_morning_message_comes_once_a_day_and_lists_the_work(farm):
@@ -314,7 +313,7 @@ def test_the_morning_message_comes_once_a_day_and_lists_the_work(farm):
         "- other: water today",
     ]
     assert others == (
-        "Machines to look at:\n- pump-1: machine alarm. It does not vibrate as it used to. Score 4.0, where 1 is the "
+        "Machines to look at:\n- pump-1: unusual vibration. It does not vibrate as it used to. Score 4.0, where 1 is the "
         "threshold.\n\nBatteries to change:\n- pump-1: low battery. The battery is at 3.20 V."
     )
     for node in (PUMP, OTHER, THIRD):

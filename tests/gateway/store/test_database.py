@@ -114,7 +114,7 @@ def test_a_full_database_keeps_nothing_of_a_batch_and_the_outage_silences_nobody
     farm.gateway.db.execute("PRAGMA max_page_count = 100000")
     store()
     farm.wait(1)
-    assert (farm.counters(), farm.told()) == ({"stored": 301}, ["pump-1: machine alarm"])
+    assert (farm.counters(), farm.told()) == ({"stored": 301}, ["pump-1: unusual vibration"])
 
 
 def test_a_tick_works_after_a_links_first_transaction_was_rolled_back(farm):

@@ -57,7 +57,7 @@ class FleetView(Vertical):
             self._list(self._listing)
 
     def show_selected(self, node: Node | None, history: History | None, now: float) -> None:
-        self._summary.show(node_facts.story(node, history, now) if node else line())
+        self._summary.show(node_facts.story(node, now) if node else line())
         self._chart.show(node_charts.condition_figure(history, now) if history else None)
 
     def _list(self, listing: Listing) -> None:

@@ -68,7 +68,7 @@ class MainScreen(Screen[None]):
             alert = self._inbox.table.selected
             return fleet.by_id.get(alert.node_id or 0) if alert else None, alert
         if self._tab == "plan":
-            node = fleet.by_id.get(row[0].plot.id) if (row := self._plan.table.selected) else None
+            node = fleet.by_id.get(row.plot.id) if (row := self._plan.table.selected) else None
         else:
             node = self._fleet.table.selected if self._tab == "fleet" else fleet.by_id.get(self._opened_id or 0)
         if node is None or not node.open_alerts:
@@ -93,8 +93,7 @@ class MainScreen(Screen[None]):
         if self._switcher.current != self._tab:
             self._switcher.current = self._tab
             self.set_focus(view.table if isinstance(view, FleetView | InboxView | PlanView) else view)
-        (self._inbox if view is self._inbox else self._fleet).show(fleet, now)
-        self._plan.show(self._feed.plan_for(now if view is self._plan else None), now)
+        (view if isinstance(view, InboxView | PlanView) else self._fleet).show(fleet, now)
         node, alert = self.selection()
         self._controls.offer(node, alert)
         has_chart = self._tab in ("node", "learning") or self.has_class("-tall")

@@ -68,7 +68,7 @@ class ConditionView(NodeView):
         self._right.fill("Alerts and commands", node_facts.events, history, now)
         if node is None:
             return
-        self._heading.show(node_facts.story(node, history, now))
+        self._heading.show(node_facts.story(node, now))
         self._left.fill(node.noun.capitalize(), _FACTS[node.noun], history, now)
         self._middle.fill("Bands that changed", node_facts.bands, history, now)
         # A narrow screen has room for two boxes, and the bands go with the score.

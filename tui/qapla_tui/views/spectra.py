@@ -12,7 +12,6 @@ from textual.widget import Widget
 
 from qapla_gateway.actions import Actions
 from qapla_gateway.errors import GatewayError
-from qapla_gateway.fleet import wording
 from qapla_gateway.fleet.model import Node
 from qapla_gateway.fleet.spectra import Curves, LatestSpectra, latest_spectra
 from qapla_gateway.fleet.times import Clock, moment
@@ -73,7 +72,7 @@ class SpectraScreen(ModalScreen[None]):
         self._wants_new = True
 
     async def _watch_pieces(self) -> None:
-        name = joined("   ", (self._node.name, Tone.STRONG), wording.condition(self._node, with_advice=False))
+        name = joined("   ", (self._node.name, Tone.STRONG), self._node.assessment.words.headline)
         is_first_look = True
         while True:
             try:
