@@ -55,10 +55,10 @@ def ask_first(warning: str, yes: bool) -> None:
         raise click.ClickException(f"{warning}. If you mean it, add --yes.")
 
 
-def unless_doubted(act: Callable[[bool], object], yes: bool) -> None:
+def unless_doubted(act: Callable[[bool], Result], yes: bool) -> Result:
     """`act` is told whether the person has confirmed it."""
     try:
-        act(yes)
+        return act(yes)
     except DoubtError as doubt:
         ask_first(str(doubt), yes)
-        act(True)
+        return act(True)

@@ -239,12 +239,12 @@ class Actions:
                 alerts.follow(tx, row["id"])
             return [row["name"] for row in rows]
 
-    def describe_plots(self, nodes: Iterable[NodeRef], typed: Mapping[str, str]) -> None:
-        """Such as {"crop": "tomato", "rate": "6mm/h"}. One mistake changes no plot."""
+    def describe_plots(self, nodes: Iterable[NodeRef], typed: Mapping[str, str], *, confirmed: bool = False) -> None:
+        """Such as {"crop": "tomato", "rate": "6mm/h"}. One mistake changes no plot. A likely slip raises DoubtError."""
         with self._transaction() as tx:
             for row in [find_node(tx.db, node) for node in nodes]:
                 _require_kind(row, Kind.SOIL, "a plot's setting")
-                irrigation.change_settings(tx, row, typed)
+                irrigation.change_settings(tx, row, typed, confirmed)
 
     def plot_settings(self, node: NodeRef) -> dict[str, str]:
         """As `describe_plots` takes them, in the farm's units."""

@@ -250,3 +250,11 @@ def test_a_node_is_listed_with_its_block_before_it_reports(board, tmp_path, gate
         None,
     )
     assert (node["block"], node["place"]) == ("North", "row 3,5")
+
+
+def test_every_doubtful_plot_of_a_file_is_questioned_at_once(tmp_path):
+    (tmp_path / "nodes.csv").write_text("name,role,area,rate\nOne,soil,1.500m2,\nTwo,soil,1ha,2L/h\n")
+    arguments = ("--csv", tmp_path / "nodes.csv", "--region", "EU868", "--check")
+    refused = refusal(*arguments)
+    assert all(text in refused for text in ("line 2: area", "line 3: at that rate", "add --yes"))
+    assert qapla("provision", *arguments, "--yes").stdout.count("role=soil") == 2

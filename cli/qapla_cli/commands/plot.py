@@ -4,7 +4,7 @@ import click
 
 from qapla_cli.database_option import database_option
 from qapla_cli.plot_options import plot_options, typed_plot_settings
-from qapla_cli.selection import nodes_arguments, report, selected
+from qapla_cli.selection import nodes_arguments, report, selected, unless_doubted, yes_option
 from qapla_gateway.actions import Actions
 from qapla_gateway.irrigation.crops import CROPS
 from qapla_gateway.wire.report import Kind
@@ -18,13 +18,15 @@ def command() -> None:
 @command.command("set")
 @nodes_arguments
 @plot_options
+@yes_option
 @database_option
-def set_settings(nodes: tuple[str, ...], block: str | None, path: Path, **options: str | None) -> None:
+def set_settings(nodes: tuple[str, ...], block: str | None, yes: bool, path: Path, **options: str | None) -> None:
     """Change some settings of one or more plots. `none` removes a setting."""
     if not (typed := typed_plot_settings(options)):
         raise click.UsageError("Give at least one setting, such as --crop tomato.")
     rows = selected(path, nodes, block, Kind.SOIL)
-    Actions(path).describe_plots([row["id"] for row in rows], typed)
+    plots = [row["id"] for row in rows]
+    unless_doubted(lambda confirmed: Actions(path).describe_plots(plots, typed, confirmed=confirmed), yes)
     report("Saved.", rows)
 
 

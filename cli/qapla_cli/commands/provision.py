@@ -10,6 +10,7 @@ from qapla_cli.provisioning.keys import KeyKeeper, register_key_file
 from qapla_cli.provisioning.listing import list_node
 from qapla_cli.provisioning.plan import PlannedNode, read_plan, wished
 from qapla_cli.provisioning.summary import Summary
+from qapla_cli.selection import unless_doubted
 from qapla_device.console import Console
 from qapla_device.errors import DeviceError
 from qapla_device.settings import Settings
@@ -124,6 +125,7 @@ def parse_assignments(_: click.Context, __: click.Parameter, assignments: tuple[
 @click.option("--new-key", is_flag=True, help="Replace the key of a node that has one.")
 @click.option("--test", is_flag=True, help="Test the sensor and the link, as a tap on the button does.")
 @click.option("--start", is_flag=True, help="Test, and start learning: only for a node that is mounted.")
+@click.option("-y", "--yes", is_flag=True, help="Accept plot settings in the --csv file that look like mistakes.")
 @json_option
 def command(
     port: str | None,
@@ -136,6 +138,7 @@ def command(
     new_key: bool,
     test: bool,
     start: bool,
+    yes: bool,
     as_json: bool,
     **named: str | None,
 ) -> None:
@@ -147,19 +150,20 @@ def command(
     """
     if check and not plan_path:
         raise click.UsageError("--check needs --csv")
+    if register and not db:
+        raise click.UsageError("--register needs --db")
     wishes = wished(more | {name: value for name, value in named.items() if value is not None})
-    if register:
-        if not db:
-            raise click.UsageError("--register needs --db")
-        count = register_key_file(register, db, read_plan(plan_path, wishes) if plan_path else ())
+    plan = unless_doubted(lambda confirmed: read_plan(plan_path, wishes, confirmed=confirmed), yes) if plan_path else []
+    if register and db:
+        count = register_key_file(register, db, plan)
         click.echo(f"Plain LoRa nodes registered with {db}: {count}", err=as_json)
         return
     job = Job(KeyKeeper(db, keys), new_key, test, start, as_json)
     if plan_path and check:
-        print_plan(read_plan(plan_path, wishes), as_json)
+        print_plan(plan, as_json)
         return
     if plan_path:
-        succeeded = run_plan(job, read_plan(plan_path, wishes), port)
+        succeeded = run_plan(job, plan, port)
     else:
         with Console(port) as console:
             succeeded = job.run(console, wishes, {})

@@ -13,12 +13,14 @@ from qapla_cli.plot_options import plot_options, typed_plot_settings
 from qapla_cli.replay import soil as soil_replay
 from qapla_cli.replay import vibration as vibration_replay
 from qapla_cli.replay.bench import Files
+from qapla_cli.selection import unless_doubted, yes_option
 from qapla_datasets.options import SoilOptions, VibrationOptions
 from qapla_datasets.tables.dates import DATE_ORDERS
 from qapla_datasets.vibration.channel import MIN_BURST_SAMPLES
 from qapla_datasets.vibration.cutting import MAX_BURST_SAMPLES
 from qapla_device.settings import Settings
 from qapla_gateway.irrigation.settings import HELP as PLOT_SETTINGS
+from qapla_gateway.irrigation.settings import PlotSettings
 from qapla_gateway.wire.command import MAX_REFILL_POINT
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -185,12 +187,14 @@ def vibration(
     "--inverted", is_flag=True, help="The reading rises as the soil dries, as a capacitive probe's counts do."
 )
 @plot_options
+@yes_option
 @replay_options
 @table_options
 def soil(
     path: Path,
     refill_point: float | None,
     inverted: bool,
+    yes: bool,
     db: Path | None,
     state: Path | None,
     plot: Path | None,
@@ -205,5 +209,6 @@ def soil(
     qapla replay soil logger.csv --crop tomato --soil loam --rate 6mm/h
     """
     files, described = checked_files(path, db, state, plot), typed_plot_settings(reading)
+    unless_doubted(lambda confirmed: PlotSettings().changed(described, confirmed=confirmed), yes)
     options = SoilOptions(**{name: value for name, value in reading.items() if name not in PLOT_SETTINGS})
     soil_replay.replay(files, options, refill_point, inverted, seed, as_json, described)

@@ -18,4 +18,4 @@ def list_node(database: Path, device: str, settings: Mapping[str, str], details:
         node_id = actions.expect(device, settings["name"].strip() or device.lower(), kind, unit)
         actions.set_location(node_id, *map(details.get, LOCATION))
         if plot := {name: text for name, text in details.items() if name not in LOCATION}:
-            actions.describe_plots([node_id], plot)
+            actions.describe_plots([node_id], plot, confirmed=True)  # Questioned when the file was read.

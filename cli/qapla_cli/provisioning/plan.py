@@ -11,7 +11,7 @@ from typing import NamedTuple
 from qapla_device.errors import DeviceError
 from qapla_device.settings import NAMES, Settings
 from qapla_gateway.actions import checked_location
-from qapla_gateway.errors import GatewayError
+from qapla_gateway.errors import DoubtError, GatewayError
 from qapla_gateway.irrigation.settings import HELP as PLOT_COLUMNS
 from qapla_gateway.irrigation.settings import PlotSettings
 
@@ -115,7 +115,6 @@ def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
 def _planned(values: dict[str, str], shared: Settings, taken: set[tuple[str, str]]) -> PlannedNode:
     port = values.pop("port", None)
     plot = {name: values.pop(name) for name in PLOT_COLUMNS if name in values}
-    PlotSettings().changed(plot)
     location = {name: checked_location(values.pop(name)) for name in LOCATION if name in values}
     numbers = {name: _as_plain_number(value) for name, value in values.items() if name not in UNIQUE}
     settings = wished({**shared, **values, **numbers})
@@ -133,22 +132,29 @@ def _planned(values: dict[str, str], shared: Settings, taken: set[tuple[str, str
     return PlannedNode(settings, port, location | plot)
 
 
-def _nodes(text: str, shared: Settings) -> Iterator[PlannedNode]:
+def _nodes(text: str, shared: Settings, doubts: list[str]) -> Iterator[PlannedNode]:
     taken: set[tuple[str, str]] = set()
     for line_number, values in _rows(text):
         try:
-            yield _planned(values, shared, taken)
+            node = _planned(values, shared, taken)
+            PlotSettings().changed({name: text for name, text in node.details.items() if name in PLOT_COLUMNS})
+        except DoubtError as doubt:
+            doubts.append(f"line {line_number}: {doubt}")
         except (DeviceError, GatewayError) as error:
             raise DeviceError(f"line {line_number}: {error}") from error
+        yield node
 
 
-def read_plan(path: Path, shared: Settings) -> list[PlannedNode]:
+def read_plan(path: Path, shared: Settings, *, confirmed: bool = False) -> list[PlannedNode]:
     """Checks every row before any board is touched. `shared` fills the cells that are empty or missing."""
     text = read_text(path)
+    doubts: list[str] = []
     try:
-        nodes = list(_nodes(text, shared))
+        nodes = list(_nodes(text, shared, doubts))
     except DeviceError as error:
         raise DeviceError(f"{path}: {error}") from error
     if not nodes:
         raise DeviceError(f"{path} lists no node")
+    if doubts and not confirmed:
+        raise DoubtError(f"{path}: " + "\n".join(doubts))
     return nodes

@@ -15,8 +15,8 @@ from qapla_gateway.text import printable
 
 class Adviser:
     def __init__(self, described: Mapping[str, str]) -> None:
-        """Refuses a mistake in the plot's settings now, before a long replay."""
-        self._described, self._settings = described, PlotSettings().changed(described)
+        """Any doubt about the plot's settings has been answered."""
+        self._described, self._settings = described, PlotSettings().changed(described, confirmed=True)
 
     def note(self, time_s: float, result: SoilResult) -> None:
         """As the node has it, with tension negative."""
@@ -31,7 +31,7 @@ class Adviser:
 
     def _stored(self, database: Path, device: str) -> Advice | None:
         actions = Actions(database)
-        actions.describe_plots([device], self._described)
+        actions.describe_plots([device], self._described, confirmed=True)
         (row,) = actions.select([device])
         plan = FleetDatabase(database).fleet(row["last_seen"]).plan
         return next((each for each in plan.advice if each.plot.id == row["id"]), None)

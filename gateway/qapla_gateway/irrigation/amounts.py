@@ -39,12 +39,10 @@ def root_depth_m(settings: PlotSettings) -> float | None:
 def amounts(unit: str | None, probes: Sequence[Probe], settings: PlotSettings) -> Amounts:
     """The probes are in order from the top down, and there is at least one."""
     soil, roots_m = SOILS.get(settings.soil or ""), root_depth_m(settings)
-    rate_mm_h = settings.rate_mm_h
-    if settings.flow_l_h and settings.area_m2:
-        rate_mm_h = settings.flow_l_h / settings.area_m2
+    rate_mm_h = settings.applied_mm_h
     known = {
         "probe's unit": unit in (*PER_FRACTION, "kpa"),
-        "crop or root depth": roots_m,
+        "root depth" if settings.crop else "crop or root depth": roots_m,
         "soil": soil,
         "rate": settings.rate_mm_h or settings.flow_l_h,
         "area": settings.area_m2,

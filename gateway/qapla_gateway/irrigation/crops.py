@@ -8,6 +8,7 @@ class Crop(NamedTuple):
     allowed_depletion: float  # The share of available water that may go before the crop is stressed.
 
 
+# Rice is left out: its figure is a share of saturation, not of available water.
 CROPS = {
     "alfalfa": Crop(1.0, 0.55),
     "almond": Crop(1.0, 0.4),
@@ -58,7 +59,6 @@ CROPS = {
     "pumpkin": Crop(1.0, 0.35),
     "radish": Crop(0.3, 0.3),
     "rapeseed": Crop(1.0, 0.6),
-    "rice": Crop(0.5, 0.2),
     "sorghum": Crop(1.0, 0.55),
     "soybean": Crop(0.6, 0.5),
     "spinach": Crop(0.3, 0.2),

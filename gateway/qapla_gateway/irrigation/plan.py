@@ -103,10 +103,11 @@ def advise(plot: PlotFacts, rain: Sequence[RainyDay], now: float, us_units: bool
         _foresee(advice)
     if rain and advice.water_at and advice.is_due and not plot.settings.covered:
         in_time = [day for day in rain if day.starts_at <= max(advice.water_at, now) + RAIN_MAY_BE_LATE_S]
-        wettest = advice.rain = max(in_time, key=lambda day: day.rain_mm, default=None)
         share, least_mm = advice.amounts.depleted_share, max(LEAST_RAIN_TO_WAIT_MM, (advice.amounts.water_mm or 0) / 2)
         can_wait = not advice.is_now if share is None else share < TOO_DRY_TO_WAIT
-        advice.wait_for_rain = can_wait and wettest is not None and wettest.rain_mm >= least_mm
+        worth_waiting = [day for day in in_time if can_wait and day.chance_is_known and day.rain_mm >= least_mm]
+        advice.rain = max(worth_waiting or in_time, key=lambda day: day.rain_mm, default=None)
+        advice.wait_for_rain = bool(worth_waiting)
     return advice
 
 

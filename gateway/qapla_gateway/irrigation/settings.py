@@ -7,11 +7,14 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from qapla_gateway.errors import GatewayError
+from qapla_gateway.errors import DoubtError, GatewayError
 from qapla_gateway.irrigation.crops import CROPS, OTHER_NAMES
+from qapla_gateway.irrigation.measures import meanings_of, number_and_unit, written
 from qapla_gateway.irrigation.soils import SOILS
 
 INCH_MM, GALLON_L, ACRE_M2 = 25.4, 3.785411784, 4046.8564224
+USUAL_WATERING_MM = 25
+SHORTEST_RUN_H, LONGEST_RUN_H = 5 / 60, 7 * 24
 HELP = {
     "crop": "Such as tomato. `qapla plot crops` lists them.",
     "soil": "Its texture, such as sandy loam.",
@@ -38,23 +41,40 @@ class PlotSettings:
     efficiency: float | None = None
     covered: bool | None = None
 
-    def changed(self, typed: Mapping[str, str]) -> "PlotSettings":
-        """The keys are those of HELP. An empty text or `none` removes a setting."""
+    @property
+    def applied_mm_h(self) -> float | None:
+        return self.flow_l_h / self.area_m2 if self.flow_l_h and self.area_m2 else self.rate_mm_h
+
+    def changed(self, typed: Mapping[str, str], *, confirmed: bool = False) -> "PlotSettings":
+        """The keys are those of HELP. An empty text or `none` removes a setting. A likely slip raises DoubtError."""
         values: dict[str, Any] = {}
+        doubts = []
         for name, text in typed.items():
             if name not in HELP:
                 raise GatewayError(f"{name!r} is not a setting of a plot; they are {', '.join(HELP)}")
             values |= dict.fromkeys([each.field for each in _QUANTITIES.get(name, ())] or [name])
-            if text.strip().casefold() not in ("", "none"):
-                values |= _parsed(name, text)
-        return replace(self, **values)
+            plain = unicodedata.normalize("NFKC", text[:80]).casefold().strip()
+            if plain in ("", "none"):
+                continue
+            if name in _QUANTITIES:
+                field, value, doubt = _measured(name, plain)
+                values[field] = value
+                doubts.append(doubt)
+            else:
+                values[name] = _named(name, plain)
+        new = replace(self, **values)
+        if new.applied_mm_h != self.applied_mm_h:
+            doubts.append(_doubt_about_run_time(new))
+        if any(doubts) and not confirmed:
+            raise DoubtError("; ".join(filter(None, doubts)))
+        return new
 
     def typed(self, us_units: bool = False) -> dict[str, str]:
         """As `changed` reads it back."""
         texts = {"crop": self.crop or "", "soil": self.soil or ""}
         for name, quantities in _QUANTITIES.items():
             values = ((each, getattr(self, each.field), each.shown[us_units]) for each in quantities)
-            texts[name] = next((f"{v / each.units[unit]:.7g}{unit}" for each, v, unit in values if v), "")
+            texts[name] = next((written(v / each.units[unit]) + unit for each, v, unit in values if v), "")
         return texts | {"covered": "yes" if self.covered else ""}
 
 
@@ -66,8 +86,12 @@ class _Quantity(NamedTuple):
     units: Mapping[str, float]
 
 
-_AREAS_M2 = {"m2": 1, "ha": 1e4, "ft2": 0.3048**2, "sqft": 0.3048**2} | dict.fromkeys(("ac", "acre", "acres"), ACRE_M2)
-_FLOWS_L_H = {"l/h": 1, "l/min": 60, "l/s": 3600, "m3/h": 1000, "gph": GALLON_L, "gpm": 60 * GALLON_L}
+_AREAS_M2 = {"m2": 1, "ha": 1e4, "ft2": 0.3048**2, "ac": ACRE_M2}
+_VOLUMES_L, _PER_HOUR = {"l": 1, "m3": 1000, "gal": GALLON_L}, {"h": 1, "min": 60, "s": 3600}
+_FLOWS_L_H = {
+    f"{volume}/{time}": size * often for volume, size in _VOLUMES_L.items() for time, often in _PER_HOUR.items()
+}
+_FLOWS_L_H |= {"gph": GALLON_L, "gpm": 60 * GALLON_L}
 _QUANTITIES = {
     "root_depth": [
         _Quantity("root_depth_m", 0.02, 4, ("cm", "in"), {"m": 1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048})
@@ -80,31 +104,44 @@ _QUANTITIES = {
     "wetted": [_Quantity("wetted_share", 0.05, 1, ("%", "%"), {"%": 0.01})],
     "efficiency": [_Quantity("efficiency", 0.2, 1, ("%", "%"), {"%": 0.01})],
 }
-# A comma before three digits may mark thousands or decimals, so it is not read.
-_NUMBER_AND_UNIT = re.compile(r"((?:\d+(?:\.\d*|,\d\d?)?|\.\d+)(?:e[-+]\d\d?)?)([a-z%][a-z23/]*)")
 _YES_OR_NO = {"yes": True, "true": True, "no": False, "false": False}
 
 
-def _parsed(name: str, text: str) -> dict[str, Any]:
-    plain = unicodedata.normalize("NFKC", text[:80]).casefold()
-    if name == "crop":
-        crop = _chosen(plain, [*CROPS, *OTHER_NAMES], "crop", "`qapla plot crops` lists them")
-        return {name: OTHER_NAMES.get(crop, crop)}
+def _named(name: str, text: str) -> str | bool:
     if name == "soil":
-        return {name: _chosen(plain, SOILS, "soil", f"the textures are {', '.join(SOILS)}")}
+        return _chosen(text, SOILS, "soil", f"the textures are {', '.join(SOILS)}")
     if name == "covered":
-        return {name: _YES_OR_NO[_chosen(plain, _YES_OR_NO, "value of covered", "say yes or no")]}
-    match = _NUMBER_AND_UNIT.fullmatch("".join(plain.split()).replace("/hr", "/h").replace("^", ""))
-    for each in _QUANTITIES[name]:
-        if match and match[2] in each.units:
-            scale = each.units[match[2]]
-            value = float(match[1].replace(",", ".")) * scale
-            if not each.least <= value <= each.most:
-                limits = f"{each.least / scale:.3g} to {each.most / scale:.3g}{match[2]}"
-                raise GatewayError(f"{name.replace('_', ' ')} {text[:80]!r} is outside {limits}")
-            return {each.field: value}
-    units = ", ".join(unit for each in _QUANTITIES[name] for unit in each.units)
-    raise GatewayError(f"{name.replace('_', ' ')} {text[:80]!r} must be a number and one of these units: {units}")
+        return _YES_OR_NO[_chosen(text, _YES_OR_NO, "value of covered", "say yes or no")]
+    advice = "`qapla plot crops` lists them, and any other needs only its root depth"
+    crop = _chosen(text, [*CROPS, *OTHER_NAMES], "crop", advice)
+    return OTHER_NAMES.get(crop, crop)
+
+
+def _measured(name: str, text: str) -> tuple[str, float, str | None]:
+    """The field, its value, and a doubt if the number may mean something else."""
+    said = f"{name.replace('_', ' ')} {text!r}"
+    number, unit = number_and_unit(text)
+    quantity = next((each for each in _QUANTITIES[name] if unit in each.units), None)
+    if not quantity or not (meanings := meanings_of(number, unit)):
+        units = ", ".join(unit for each in _QUANTITIES[name] for unit in each.units)
+        raise GatewayError(f"{said} must be a number and one of these units: {units}")
+    scale = quantity.units[unit]
+    possible = [each for each in meanings if quantity.least <= each * scale <= quantity.most]
+    if not possible:
+        raise GatewayError(f"{said} is outside {quantity.least / scale:.3g} to {quantity.most / scale:.3g}{unit}")
+    doubt = f"{said} would be taken as {possible[0]:g} {unit}, not {possible[1]:g}" if possible[1:] else None
+    return quantity.field, possible[0] * scale, doubt
+
+
+def _doubt_about_run_time(settings: PlotSettings) -> str | None:
+    if not settings.applied_mm_h:
+        return None
+    run_h = USUAL_WATERING_MM / settings.applied_mm_h
+    if SHORTEST_RUN_H <= run_h <= LONGEST_RUN_H:
+        return None
+    cause = "that rate over that area" if settings.flow_l_h else "that rate"
+    took = f"{run_h / 24:,.0f} days" if run_h > LONGEST_RUN_H else f"under {60 * SHORTEST_RUN_H:.0f} minutes"
+    return f"at {cause}, a usual watering of {USUAL_WATERING_MM} mm (1 in) would take {took}"
 
 
 def _chosen(text: str, names: Collection[str], noun: str, advice: str) -> str:
@@ -112,5 +149,5 @@ def _chosen(text: str, names: Collection[str], noun: str, advice: str) -> str:
     for singular in (spaced, spaced.removesuffix("s"), spaced.removesuffix("es"), spaced.removesuffix("ies") + "y"):
         if singular in names:
             return singular
-    close = " or ".join(difflib.get_close_matches(spaced, names, 2))
+    close = " or ".join(difflib.get_close_matches(spaced, names, 2, cutoff=0.7))
     raise GatewayError(f"{text!r} is not a known {noun}; " + (f"did you mean {close}?" if close else advice))

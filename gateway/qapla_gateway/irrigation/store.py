@@ -18,8 +18,8 @@ def settings_of(node: Row) -> PlotSettings:
     return PlotSettings(**{name: node[name] for name in PlotSettings.__match_args__})
 
 
-def change_settings(tx: Transaction, node: Row, typed: Mapping[str, str]) -> None:
-    tx.update_node(node["id"], **asdict(settings_of(node).changed(typed)))
+def change_settings(tx: Transaction, node: Row, typed: Mapping[str, str], confirmed: bool) -> None:
+    tx.update_node(node["id"], **asdict(settings_of(node).changed(typed, confirmed=confirmed)))
     alerts.follow(tx, node["id"])
 
 

@@ -83,7 +83,9 @@ def remarks(advice: Advice) -> list[str]:
     if rain := advice.rain:
         verdict = ": wait" if advice.wait_for_rain else ", but do not count on it alone"
         rain_mm = depth(rain.rain_mm, advice.us_units)
-        said.append(f"{rain_mm} of rain is likely {day(rain.starts_at, advice.made_for)}{verdict}.")
+        starts = day(rain.starts_at, advice.made_for)
+        expected = f"likely {starts}" if rain.chance_is_known else f"forecast {starts} with no chance given"
+        said.append(f"{rain_mm} of rain is {expected}{verdict}.")
     if advice.plot.watered_too_deep:
         said.append("The last watering reached the deepest probe, so it was too much.")
     if advice.probes_are_shallow and advice.is_due:

@@ -47,7 +47,7 @@ def test_a_refill_point_of_ones_own(tmp_path):
     assert (lines[-1]["state"], lines[-1]["refill_point"], lines[-1]["water_in_h"]) == ("water_now", level, 0)
 
     summary = qapla("replay", "soil", recording, "--refill-point", level, "--plot", tmp_path / "plot.png").stdout
-    for expected in ("Read 200 readings over 8.3 days", "as you set it", "At the end the plot needs water."):
+    for expected in ("Read 200 readings over 8 days", "as you set it", "At the end the plot needs water."):
         assert expected in summary
     assert imread(tmp_path / "plot.png").std() > 0.05
 

@@ -136,7 +136,7 @@ def test_settings_are_read_as_people_type_them_and_read_back(typed, field, value
         ({"crop": "tomatto"}, "did you mean tomato"),
         ({"root_depth": "40"}, "one of these units: m, cm"),
         ({"root_depth": "40m"}, "outside 0.02 to 4m"),
-        ({"area": "1,500m2"}, "must be a number"),
+        ({"area": "1,50,0m2"}, "must be a number"),
         ({"rate": "-3mm/h"}, "must be a number"),
         ({"colour": "green"}, "not a setting of a plot"),
     ],

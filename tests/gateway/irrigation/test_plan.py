@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from qapla_gateway.clock import DAY_S, HOUR_S
+from qapla_gateway.fleet.database import FleetDatabase
 from qapla_gateway.irrigation import rain, store, wording
 from qapla_gateway.store.transaction import transaction
 from tests.support.command import json_lines, qapla
@@ -32,8 +33,8 @@ def report(farm, node, moisture, water_in_h, state="normal", unit="vwc", **more)
 
 
 def sentences(farm):
-    plan = store.load_plan(farm.path, farm.clock.now)
-    return [wording.sentence(advice, plan) for advice in plan.advice]
+    plan = FleetDatabase(farm.path).fleet(farm.clock.now).plan
+    return [wording.sentence(advice, farm.clock.now) for advice in plan.advice]
 
 
 def forecast(farm, after_h, rain_mm, percent):
@@ -49,7 +50,7 @@ def test_the_plan_lists_plots_by_urgency_with_amounts_or_what_is_missing(farm):
     farm.actions.describe_plots([PUMP, THIRD], TOMATOES)
     assert sentences(farm) == [
         "other: water now. For an amount, set its crop or root depth, and its soil.",
-        "pump-1: 36% depleted, 20 mm, 3 h 20 min, by Saturday.",
+        "pump-1: 36% depleted, 22 mm, 3 h 45 min, by Saturday.",
         "third: 7% depleted, by 5 June. The last watering reached the deepest probe, so it was too much.",
     ]
 
@@ -82,6 +83,7 @@ def test_a_reading_that_is_not_the_soils_water_gives_no_amount(farm, state):
         (0.245, 10, 12, 80, "no", "12 mm of rain is likely tomorrow: wait."),
         (0.245, 10, 4, 80, "no", "4 mm of rain is likely tomorrow, but do not count on it alone."),
         (0.17, 10, 40, 80, "no", "but do not count on it alone."),
+        (0.245, 10, 12, None, "no", "forecast tomorrow with no chance given, but do not count on it alone."),
         (0.245, 10, 12, 30, "no", "now."),
         (0.245, 60, 12, 80, "no", "now."),
         (0.245, -5, 12, 80, "no", "now."),
@@ -117,11 +119,21 @@ def test_the_commands_set_plots_and_print_the_plan_in_either_units(farm):
     assert qapla("plot", "set", "pump-1", *options, "--db", farm.path).exit_code == 0
     (line,) = json_lines("plan", "--db", farm.path, "--json")
     assert [line[name] for name in ("water_in_h", "water_mm", "run_minutes")] == pytest.approx(
-        [17.5, 20.3, 217], rel=0.03
+        [17.5, 22.8, 243], rel=0.03
     )
-    assert "20 mm (41.2 m³)" in qapla("plan", "--db", farm.path).stdout
+    assert "23 mm (46 m³)" in qapla("plan", "--db", farm.path).stdout
     qapla("plot", "units", "us", "--db", farm.path)
-    assert "0.80 in (10,8" in qapla("plan", "--db", farm.path).stdout
+    assert "0.90 in (12,000 gal)" in qapla("plan", "--db", farm.path).stdout
+
+
+def test_a_flow_that_is_absurd_for_the_stored_area_needs_a_yes(farm):
+    report(farm, PUMP, 0.25, 30)
+    farm.actions.describe_plots([PUMP], {"area": "1,500 sq ft"})
+    command = ("plot", "set", PUMP, "--rate", "0.5gph", "--db", farm.path)
+    assert "77 days. If you mean it, add --yes" in qapla(*command).stderr
+    assert farm.node()["flow_l_h"] is None
+    assert qapla(*command, "--yes").exit_code == 0
+    assert farm.node()["flow_l_h"] == pytest.approx(1.89, abs=0.01)
 
 
 class Forecaster(BaseHTTPRequestHandler):
@@ -143,7 +155,9 @@ HOURLY = {"time": [START, START + DAY_S], "precipitation": [None, 7.5], "precipi
     ("reply", "logged"),
     [
         ((200, {"hourly": HOURLY}), None),
-        ((400, {"error": True, "reason": "hush is not a key"}), "status 400"),
+        ((400, {"error": True, "reason": "hush is not a key"}), "400: *** is not a key"),
+        ((429, {"error": True, "reason": "Daily API request limit exceeded"}), "429: Daily API request limit exceeded"),
+        ((500, "<html>hush</html>"), "500: Internal Server Error"),
         ((200, "<html>Sign in to this network</html>"), "not a forecast"),
         ((200, {"hourly": HOURLY | {"precipitation": [1]}}), "not a forecast"),
     ],

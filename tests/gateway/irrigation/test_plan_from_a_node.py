@@ -6,7 +6,8 @@ from qapla_datasets.simulated.plot import Plot, ProbeUnit
 from qapla_device.node import Node
 from qapla_device.settings import Settings
 from qapla_gateway.clock import HOUR_S
-from qapla_gateway.irrigation.store import load_plan
+from qapla_gateway.fleet.database import FleetDatabase
+from qapla_gateway.irrigation.amounts import amounts
 from qapla_gateway.irrigation.wording import sentence
 from qapla_gateway.messages import Uplink
 from tests.support.farm import START
@@ -19,6 +20,17 @@ def node_on(farm, **settings):
         return downlinks[0].frame if downlinks else b"" if uplink.confirmed else None
 
     return Node(Settings(role="soil", **settings), radio, time=START)
+
+
+def advice_on(farm):
+    (advice,) = FleetDatabase(farm.path).fleet(farm.clock.now).plan.advice
+    return advice
+
+
+def lacking_mm(farm):
+    """Now, and not on the day that the plot is due."""
+    plot = advice_on(farm).plot
+    return amounts(plot.unit, plot.probes, plot.settings).water_mm
 
 
 def planned_and_true_mm(farm, seed, unit, soil):
@@ -35,8 +47,7 @@ def planned_and_true_mm(farm, seed, unit, soil):
         if hour == 24:
             farm.actions.describe_plots(["plot"], {"soil": soil, "root_depth": f"{plot.root_depth_mm:.0f}mm"})
         if hour > 8 * 24 and hour % 24 == 0:
-            (advice,) = load_plan(farm.path, time_s).advice
-            pairs.append((advice.amounts.water_mm, max(plot.truth(time_s).depletion_mm, 0)))
+            pairs.append((lacking_mm(farm), max(plot.truth(time_s).depletion_mm, 0)))
     return zip(*pairs, strict=True)
 
 
@@ -52,8 +63,7 @@ def test_an_amount_that_rests_on_a_table_says_so(farm):
     node.read_soil(START, 0.2)
     node.flush()
     farm.actions.describe_plots(["plot"], {"soil": "loam", "crop": "tomato"})
-    plan = load_plan(farm.path, farm.clock.now)
-    assert "has not reported a field capacity" in sentence(plan.advice[0], plan)
+    assert "has not reported a field capacity" in sentence(advice_on(farm), farm.clock.now)
 
 
 def test_a_refill_point_that_the_node_cannot_take_is_refused_and_forgotten(farm):
@@ -74,13 +84,13 @@ def test_a_refill_point_that_the_grower_has_set_comes_before_the_crops_tolerance
     node.read_soil(START, -70)
     node.flush()
     farm.actions.describe_plots(["plot"], {"soil": "loam", "crop": "wine grape"})
-    assert load_plan(farm.path, farm.clock.now).advice[0].is_due
+    assert advice_on(farm).is_due
     farm.actions.set_refill_point("plot", "150kPa")
     for hour in (1, 2):
         node.read_soil(START + hour * HOUR_S, -70)
         node.flush()
         node.flush()
-    (advice,) = load_plan(farm.path, farm.clock.now).advice
+    advice = advice_on(farm)
     assert (advice.amounts.depleted_share > 0.45, advice.is_due) == (True, False)
 
 
@@ -90,5 +100,5 @@ def test_a_dropout_of_a_deeper_probe_does_not_swell_the_amount(farm):
         node.read_soil(START + hour * HOUR_S, 0.25, deeper=[deeper])
         node.flush()
         farm.actions.describe_plots(["plot"], {"soil": "loam", "root_depth": "60cm"})
-        planned_mm.append(load_plan(farm.path, farm.clock.now).advice[0].amounts.water_mm)
+        planned_mm.append(lacking_mm(farm))
     assert planned_mm == pytest.approx([18] * 27, abs=0.5)
