@@ -19,8 +19,12 @@ ACKNOWLEDGE = "acknowledge"
 # By unit. Left to itself, Home Assistant shows a voltage with no decimals.
 DECIMALS: dict[str | None, int] = {"V": 2, "g": 3, "mm/s": 1, "Hz": 1}
 MOISTURE_UNITS: dict[str | None, str] = {Unit.VWC: "m³/m³", Unit.PERCENT: "%", Unit.KPA: "kPa"}
-# Null shows as "unknown", which a healthy machine's finding is not.
-VALUES = {"finding": "value_json.finding or ('none' if value_json.zone else None)"}
+VALUES = {
+    "open_alerts": "'ON' if value_json.needs_attention else 'OFF'",  # Users' automations hang on the entity's key.
+    # Null shows as "unknown", which a healthy machine's finding is not.
+    "finding": "value_json.finding or ('none' if value_json.zone else None)",
+    **{key: f"value_json.{key} | truncate(250)" for key in ("headline", "advice")},  # A state holds 255 characters.
+}
 
 
 def _discovery(
@@ -43,9 +47,11 @@ def _of_measurement(measurement: Measurement, entity: Entity) -> Discovery:
     return _discovery(entity, kind=measurement.kind, number=measurement.sql_type != "TEXT")
 
 
-# By column of the `fleet` view: what the gateway itself knows, then every field that names an entity.
+# By field of the `state` message: what the gateway itself knows, then every field that names an entity.
 ENTITIES: dict[str, Discovery] = {
     "open_alerts": _discovery(Entity("Needs attention", device_class="problem"), "binary_sensor"),
+    "headline": _discovery(Entity("Headline")),
+    "advice": _discovery(Entity("Advice")),
     "silent": _discovery(Entity("Silent", device_class="problem", diagnostic=True), "binary_sensor"),
     "last_seen": _discovery(Entity("Last heard", device_class="timestamp", diagnostic=True)),
     "rssi_dbm": _discovery(Entity("Signal", "dBm", "signal_strength", diagnostic=True), number=True),

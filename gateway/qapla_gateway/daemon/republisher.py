@@ -1,6 +1,7 @@
 """Publishes each node's state, and each report, as JSON. It follows the database, so a dead broker delays nothing."""
 
 import json
+from itertools import islice
 from pathlib import Path
 
 from paho.mqtt.client import MQTTMessage
@@ -14,6 +15,8 @@ from qapla_gateway.daemon.shared_gateway import SharedGateway
 from qapla_gateway.daemon.worker import Pace
 from qapla_gateway.errors import StorageError
 from qapla_gateway.export import as_json
+from qapla_gateway.fleet.database import read_fleet
+from qapla_gateway.fleet.model import Fleet, Node
 from qapla_gateway.home_assistant import Device, discovery_messages, own_prefix
 from qapla_gateway.store.database import open_reader, storage_errors
 
@@ -37,7 +40,9 @@ class Republisher(Publisher):
         self._hears_births = False
         self._others: set[str] = set()  # The status topics of other databases that have used this prefix.
         self._actions = Actions(database, shared.gateway.clock.time)
-        self._last_change = (0, 0)  # Revision and id of the last node published.
+        self._fleet = Fleet()
+        self._due: dict[int, None] = {}  # The ids of the nodes to publish, in order.
+        self._shown: dict[int, object] = {}
         self._announced: dict[int, Device] = {}
         query = "SELECT coalesce((SELECT position FROM cursors WHERE name = ?), max(id), 0) FROM reports"
         self.position: int = self._db.execute(query, [CURSOR]).fetchone()[0]
@@ -51,7 +56,8 @@ class Republisher(Publisher):
                 self.refused.clear()
                 self._start_over()
             try:
-                with storage_errors("cannot read the database"):
+                with storage_errors("cannot read the database"), self._db:
+                    self._db.execute("BEGIN")  # A node's row and its assessment are of one moment.
                     self._publish_nodes()
                     if self._reports not in self.refused:
                         self._publish_reports()
@@ -77,7 +83,8 @@ class Republisher(Publisher):
             self.client.subscribe([(topic, SubscribeOptions(retainAsPublished=True)) for topic in topics])
 
     def _start_over(self) -> None:
-        self._last_change = (0, 0)
+        self._fleet = Fleet()
+        self._shown.clear()
         self._sent_until = self.position
         self._announced.clear()
         for prefix in self._prefixes:
@@ -104,19 +111,26 @@ class Republisher(Publisher):
             obey(self._actions, topic.split("/")[-2], bytes(message.payload), doubt)
 
     def _publish_nodes(self) -> None:
-        query = """SELECT revision, id FROM nodes WHERE (revision, id) > (?, ?) AND state != 'unheard'
-            ORDER BY revision, id LIMIT ?"""
-        for revision, node_id in self._db.execute(query, [*self._last_change, NODES_AT_ONCE]).fetchall():
-            self._publish_node(node_id)
-            self._last_change = (revision, node_id)
+        self._fleet = read_fleet(self._db, self._shared.gateway.clock.time(), self._fleet, is_watched=True)
+        self._due |= dict.fromkeys(node.id for node in self._fleet.changed if node.state != "unheard")
+        for node_id in list(islice(self._due, NODES_AT_ONCE)):
+            if node := self._fleet.by_id.get(node_id):
+                self._publish_node(node)
+            del self._due[node_id]
 
-    def _publish_node(self, node_id: int) -> None:
-        row = self._db.execute("SELECT * FROM fleet WHERE id = ?", [node_id]).fetchone()
-        node = {column: value for column, value in dict(row).items() if column != "age_s"} if row else None
+    def _publish_node(self, node: Node) -> None:
+        assessment = node.assessment.fields()
+        if self._shown.get(node.id) == (node.revision, assessment):
+            return
+        row = self._db.execute("SELECT * FROM fleet WHERE id = ?", [node.id]).fetchone()
+        state = (
+            json.dumps({key: value for key, value in dict(row).items() if key != "age_s"} | assessment) if row else ""
+        )
         if self.settings.home_assistant:
-            self._announce(node_id)
+            self._announce(node.id)
         for prefix in self._prefixes if self.settings.home_assistant else [self.settings.prefix]:
-            self.publish(f"{prefix}/nodes/+/state", f"{prefix}/nodes/{node_id}/state", json.dumps(node) if node else "")
+            self.publish(f"{prefix}/nodes/+/state", f"{prefix}/nodes/{node.id}/state", state)
+        self._shown[node.id] = node.revision, assessment
 
     def _announce(self, node_id: int) -> None:
         device = Device(*self._db.execute(DEVICE, [node_id]).fetchone())

@@ -186,6 +186,10 @@ class Daemon:
                 downlinks = self._gateway.tick()
                 retention.pass_time(tx, max(elapsed_s, 0), self._config.keep_days)
                 self._saving.record(tx)
+                tx.run("DELETE FROM workers")
+                for worker in self._followers:
+                    if isinstance(worker, Republisher) and (problem := worker.problem):
+                        tx.insert("workers", {"name": worker.name, "problem": problem})
                 self._log_refusals(health.links_refusing(tx.db))
                 if all(broker.owns_its_queue for broker in self._brokers.values()):
                     tx.update("gateway", 1, {"home": self._home})

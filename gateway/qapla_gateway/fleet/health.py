@@ -67,6 +67,7 @@ def problems(db: sqlite3.Connection, now: float) -> list[str]:
     found += [": ".join(row) for row in db.execute(own_alerts, ["not_saving", "backup_failed"])]
     found += unheard_of(db, read_farm(db, now))
     found += [f"{name}: {problem}" for name, problem in recipients_failing(db).items()]
+    found += [": ".join(row) for row in db.execute("SELECT name, problem FROM workers")]
     waiting = """SELECT name, (SELECT queued_at FROM outbox WHERE id > position ORDER BY id LIMIT 1) AS since
         FROM cursors WHERE name LIKE 'notify.%' AND since < ?
         AND name NOT IN (SELECT name FROM recipients WHERE holding OR problem IS NOT NULL)"""

@@ -2,10 +2,13 @@
 
 import json
 
+import jinja2
 import pytest
 from paho.mqtt import publish
 
 from qapla_gateway.actions import Actions
+from qapla_gateway.clock import DAY_S, SimulatedClock
+from qapla_gateway.fleet.database import FleetDatabase
 from tests.support.daemon import eventually, subscribed
 from tests.support.farm import OTHER, PUMP, START, chirpstack
 from tests.support.frames import encode
@@ -87,3 +90,28 @@ def test_a_retired_node_is_removed_again_when_home_assistant_starts(site, broker
         with subscribed(broker, "homeassistant/sensor/+/score/config") as score:
             say("homeassistant/status", "online")
             eventually(lambda: [bool(payload) for _, payload in score] == [True, False])
+
+
+def test_the_entities_show_the_assessment_as_it_changes_with_time_alone(site, broker):
+    def shown():
+        states, names = dict(messages), ("Needs attention", "Headline", "Advice")
+        configs = entities(each for each in list(messages) if each[0].endswith("/config"))
+        if not (states.get("qapla/nodes/1/state") and configs.keys() >= set(names)):
+            return None
+        values = {"value_json": json.loads(states[configs["Advice"]["state_topic"]])}
+        return [jinja2.Template(configs[name]["value_template"]).render(values) for name in names]
+
+    def assessed():
+        fields = FleetDatabase(site.path).fleet(clock.now).by_id[1].assessment.fields()
+        return ["ON" if fields["needs_attention"] else "OFF", fields["headline"], fields["advice"]]
+
+    configure(site, broker)
+    clock = SimulatedClock(START)
+    with subscribed(broker, "#") as messages, site.running(clock):
+        site.wait_for_links()
+        broker.publish([chirpstack(encode(state="normal"))])
+        fresh = eventually(shown)
+        assert fresh == assessed()
+        clock.now += DAY_S
+        eventually(lambda: fresh != shown() == assessed())
+        assert (fresh[0], shown()[0]) == ("OFF", "ON")

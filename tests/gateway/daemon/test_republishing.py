@@ -6,16 +6,20 @@ import signal
 import socket
 import socketserver
 import threading
-from contextlib import ExitStack, contextmanager, suppress
+import time
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import pytest
 from paho.mqtt import publish
 
 from benchmarks.mosquitto import Mosquitto
+from qapla_gateway.fleet.health import problems
+from qapla_gateway.store.database import open_reader
 from tests.support.daemon import Site, eventually, subscribed
 from tests.support.farm import OTHER, PUMP, START, chirpstack
 from tests.support.frames import encode
 
+DENIED = "the broker does not take homeassistant/# (Not authorized)"
 CONNECT, PUBLISH, PUBACK = 1, 3, 4
 MQTT_5 = b"MQTT\x05"
 UNSUPPORTED_PROTOCOL = b"\x20\x02\x00\x01"
@@ -69,6 +73,11 @@ def send_reports(site, broker, count=50):
     broker.publish([chirpstack(encode(sequence=number), time=START + number) for number in range(count)])
 
 
+def health(site):
+    with closing(open_reader(site.path)) as db:
+        return "\n".join(problems(db, time.time()))
+
+
 def sequences(reports):
     return {json.loads(payload)["sequence"] for _, payload in list(reports)}
 
@@ -81,7 +90,10 @@ def test_reports_flow_while_discovery_is_denied(site, broker, tmp_path, caplog, 
         with subscribed(outlet, "qapla/nodes/+/report") as reports, site.running():
             send_reports(site, broker)
             eventually(lambda: len(sequences(reports)) == 50)
-            eventually(lambda: "does not take homeassistant/# (Not authorized)" in caplog.text)
+            eventually(lambda: DENIED in caplog.text and f"republish: {DENIED}" in health(site))
+        site.configure(f'[mqtt.barn]\nurl = "{broker.url}"')
+        with site.running():
+            eventually(lambda: not health(site))
     assert "client id" not in caplog.text
 
 
@@ -106,7 +118,7 @@ def test_what_was_denied_is_sent_once_it_is_allowed(site, broker, tmp_path, capl
             outlet._process.send_signal(signal.SIGHUP)
             eventually(lambda: len(sequences(reports)) == 50)
             with subscribed(outlet, "homeassistant/#") as discovery:
-                eventually(lambda: discovery)
+                eventually(lambda: discovery and not health(site))
 
 
 def test_a_small_receive_maximum_is_kept_to(site, broker, tmp_path):
