@@ -26,10 +26,11 @@ def test_the_examples_print_what_the_page_shows(tmp_path):
 
 
 @pytest.mark.parametrize("name", MODULES)
-def test_every_offered_name_exists(name):
+def test_a_module_offers_the_names_that_the_page_lists(name):
     module = importlib.import_module(name)
-    assert module.__all__
-    assert [offered for offered in module.__all__ if not hasattr(module, offered)] == []
+    (row,) = (line for line in PAGE.splitlines() if line.startswith("|") and f"`{name}`" in line)
+    listed = re.findall(r"`(\w+)`", row.split("|")[2])
+    assert set(module.__all__) == {each for each in listed if hasattr(module, each)} != set()
 
 
 def test_the_examples_import_only_what_is_offered():

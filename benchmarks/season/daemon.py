@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qapla_gateway import config
-from qapla_gateway.daemon import Daemon
+from qapla_gateway.daemon.supervisor import Daemon
 
 TICK_S = 0.02
 

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from qapla_gateway.fleet.spectra import Curves, LatestSpectra
+from qapla_gateway.fleet.spectra import LatestSpectra
 from qapla_gateway.fleet.times import moment
+from qapla_gateway.wire.spectra import Curves
 
 DB_PER_MARK = 2
 

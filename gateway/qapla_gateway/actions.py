@@ -20,7 +20,7 @@ from qapla_gateway.wire.command import Action
 from qapla_gateway.wire.envelope import KEY_BYTES
 from qapla_gateway.wire.report import Kind
 
-__all__ = ["Actions", "NodeRef", "find_node", "register_key"]
+__all__ = ["Actions"]
 
 MAX_NOTE_CHARACTERS = 2000
 ONLY_FOR = {Action.SEND_SPECTRUM: Kind.VIBRATION, Action.SET_REFILL_POINT: Kind.SOIL}

@@ -17,8 +17,6 @@ from qapla_gateway.store.keys import CREATE_KEYS, KeyFile, NodeKey
 from qapla_gateway.store.lock import sole_owner
 from qapla_gateway.store.transaction import Transaction, transaction
 
-__all__ = ["back_up", "back_up_in_rotation", "restore"]
-
 # Commands that the lost database sent may still wait at a network server.
 STRAY_COMMANDS_ASSUMED = 4
 IDENTITY, KEYED_NODES = "SELECT identity FROM gateway", "SELECT node FROM lora_keys"

@@ -16,9 +16,9 @@ import click
 from qapla_gateway import backup, config
 from qapla_gateway.assessment.known import Farm
 from qapla_gateway.assessment.terms import Urgency
-from qapla_gateway.daemon import Daemon
 from qapla_gateway.daemon.broker import tls_context
 from qapla_gateway.daemon.service import Service
+from qapla_gateway.daemon.supervisor import Daemon
 from qapla_gateway.daemon.worker import log
 from qapla_gateway.errors import GatewayError
 from qapla_gateway.fleet import health

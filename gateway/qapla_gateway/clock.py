@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from typing import Protocol
 
-__all__ = ["DAY_S", "HOUR_S", "MINUTE_S", "SYSTEM_CLOCK", "CautiousDate", "Clock", "SimulatedClock"]
+__all__ = ["SimulatedClock"]
 
 MINUTE_S, HOUR_S, DAY_S = 60.0, 3600.0, 86_400.0
 

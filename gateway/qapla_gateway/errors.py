@@ -2,7 +2,7 @@ class GatewayError(Exception):
     """A database, setting or request that cannot be used. The message is written for the user."""
 
 
-__all__ = ["DoubtError", "GatewayError", "StorageError"]
+__all__ = ["DoubtError", "GatewayError"]
 
 
 class StorageError(GatewayError):

@@ -12,8 +12,6 @@ from qapla_gateway.store.columns import JSON_COLUMNS
 from qapla_gateway.store.transaction import Row
 from qapla_gateway.text import printable
 
-__all__ = ["VIEWS", "as_json", "column_names", "select", "write_csv", "write_json_lines"]
-
 VIEWS = {"readings": "readings", "alerts": "alert_log", "fleet": "fleet"}
 # Each page is a read of its own, so a slow pipe cannot keep the gateway from trimming its write-ahead log.
 PAGE_ROWS = 5000

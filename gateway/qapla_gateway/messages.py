@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-__all__ = ["Downlink", "Outcome", "Refused", "Uplink"]
+__all__ = ["Uplink"]
 
 
 @dataclass(slots=True)

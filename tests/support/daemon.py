@@ -18,7 +18,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from qapla_gateway import config
 from qapla_gateway.clock import SYSTEM_CLOCK
-from qapla_gateway.daemon import Daemon
+from qapla_gateway.daemon.supervisor import Daemon
 from qapla_gateway.store.database import connect
 
 TICK_S = 0.05

@@ -23,8 +23,6 @@ from qapla_tui.views.top_bar import TABS
 from qapla_tui.widgets import themes
 from qapla_tui.widgets.notifications import announce
 
-__all__ = ["Monitor"]
-
 _KEPT_COMMANDS = ("Theme", "Screenshot", "Quit")
 
 

@@ -6,9 +6,7 @@ from pathlib import Path
 
 from qapla_gateway.store.database import open_reader, storage_errors
 from qapla_gateway.wire.command import Action
-from qapla_gateway.wire.spectra import BLOCK_BYTES, Curves, Spectra, decode_spectra
-
-__all__ = ["Curves", "LatestSpectra", "Spectra", "latest_spectra"]
+from qapla_gateway.wire.spectra import BLOCK_BYTES, Spectra, decode_spectra
 
 _ASKED = """SELECT queued_at, status, refused FROM commands WHERE node_id = ? AND action = ? AND value IS NULL
     ORDER BY id DESC LIMIT 1"""

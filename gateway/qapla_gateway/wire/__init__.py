@@ -2,8 +2,6 @@
 
 from qapla_gateway.errors import GatewayError
 
-__all__ = ["LORAWAN_PORT", "VERSION", "FrameError"]
-
 VERSION = 1
 LORAWAN_PORT = 113
 

@@ -7,16 +7,6 @@ from qapla_gateway.wire import VERSION, FrameError
 from qapla_gateway.wire.report import EPISODE_MODULUS
 from qapla_gateway.wire.spectra import MAX_BLOCKS, SERIALS
 
-__all__ = [
-    "MAX_COMMAND_ID",
-    "MAX_INTERVAL_S",
-    "MAX_REFILL_POINT",
-    "MIN_INTERVAL_S",
-    "Action",
-    "encode_command",
-    "next_command_id",
-]
-
 MIN_INTERVAL_S, MAX_INTERVAL_S = 60, 86_400
 MAX_COMMAND_ID = 15
 MAX_REFILL_POINT = 65_504  # The largest level that a report can carry back.

@@ -8,8 +8,6 @@ from cryptography.hazmat.primitives.ciphers.aead import AESCCM
 
 from qapla_gateway.wire import VERSION, FrameError
 
-__all__ = ["KEY_BYTES", "SALT_BYTES", "TAG_BYTES", "Envelope", "parse_envelope"]
-
 KEY_BYTES, TAG_BYTES, SALT_BYTES = 16, 4, 4
 HEADER = struct.Struct(">BII")
 WANTS_REPLY, IS_REPLY = 1, 2

@@ -33,19 +33,7 @@ from qapla_gateway.wire.sections import (
     Zones,
 )
 
-__all__ = [
-    "EPISODE_MODULUS",
-    "MAX_BYTES",
-    "MIN_BYTES",
-    "SEQUENCE_MODULUS",
-    "Cause",
-    "Kind",
-    "Report",
-    "Soil",
-    "State",
-    "Vibration",
-    "decode_report",
-]
+__all__ = ["Report", "decode_report"]
 
 HEADER_BYTES = 6
 MIN_BYTES = 9

@@ -10,29 +10,6 @@ from typing import Annotated
 from qapla_gateway.wire.forms import Array, Code, Count, Flag, Flags, Half, Linear, Log, Version
 from qapla_gateway.wire.layout import FLEET_ONLY, NO_VIEW, READINGS_ONLY, Column, Entity
 
-__all__ = [
-    "BandChange",
-    "Condition",
-    "Depths",
-    "Finding",
-    "Forecast",
-    "Health",
-    "Learning",
-    "Notice",
-    "Phase",
-    "Plot",
-    "Probe",
-    "Quantiles",
-    "Refusal",
-    "Trend",
-    "Unit",
-    "Usage",
-    "Velocity",
-    "Waveform",
-    "Zone",
-    "Zones",
-]
-
 Quantiles = tuple[float | None, ...]  # 10%, 50% and 90%
 QUANTILES = Array(48, Half())
 HOURS_TO_REFILL = Log(8, 8, 18, spare_bits=1)

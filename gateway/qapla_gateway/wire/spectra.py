@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from qapla_gateway.wire import FrameError
 from qapla_gateway.wire.forms import Half
 
-__all__ = ["Curves", "Piece", "Spectra", "decode_piece", "decode_spectra", "is_piece"]
-
 PIECE_MARK = 7  # Where a report has its version.
 PIECE_HEADER_BYTES, BLOCK_BYTES, MIN_BLOCKS, MAX_BLOCKS, SERIALS = 2, 9, 5, 28, 8
 SHAFT_BYTES, SCALE_BYTES, LEVEL_STEPS = 2, 6, 14

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from qapla_gateway.fleet.spectra import Curves
 from qapla_gateway.fleet.tone import Tone
+from qapla_gateway.wire.spectra import Curves
 from qapla_tui.charts.canvas import DOTS_ACROSS, DOTS_DOWN, Canvas, dots_between
 from qapla_tui.text import fitted, line, lines
 

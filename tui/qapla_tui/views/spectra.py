@@ -13,9 +13,10 @@ from textual.widget import Widget
 from qapla_gateway.actions import Actions
 from qapla_gateway.errors import GatewayError
 from qapla_gateway.fleet.model import Node
-from qapla_gateway.fleet.spectra import Curves, LatestSpectra, latest_spectra
+from qapla_gateway.fleet.spectra import LatestSpectra, latest_spectra
 from qapla_gateway.fleet.times import Clock, moment
 from qapla_gateway.fleet.tone import Tone
+from qapla_gateway.wire.spectra import Curves
 from qapla_tui.charts.bars import meter
 from qapla_tui.charts.spectrum import HEALTHY, PRESENT, RISEN, draw_spectrum
 from qapla_tui.feed import POLL_S
