@@ -6,6 +6,7 @@ import math
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import TextIO
 
 from qapla_gateway.store.columns import JSON_COLUMNS
@@ -60,9 +61,16 @@ def write_json_lines(rows: Iterable[Row], stream: TextIO) -> None:
     stream.writelines(f"{as_json(row)}\n" for row in rows)
 
 
+@lru_cache  # Most text repeats from row to row.
+def _as_text(cell: str) -> str:
+    if cell[:1].isalnum() and ";" not in cell and cell.isprintable():  # Several times quicker than the patterns.
+        return cell
+    return FORMULA.sub(r"\1'", printable(cell))
+
+
 def write_csv(columns: list[str], rows: Iterable[Iterable[object]], stream: TextIO) -> None:
     """An apostrophe goes before any text that a spreadsheet would run as a formula, and controls are spelled out."""
     writer = csv.writer(stream)
     writer.writerow(columns)
     for row in rows:
-        writer.writerow(FORMULA.sub(r"\1'", printable(cell)) if isinstance(cell, str) else cell for cell in row)
+        writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in row)
