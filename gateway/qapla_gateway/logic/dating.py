@@ -12,12 +12,10 @@ from typing import NamedTuple
 from qapla_gateway.assessment.known import ASSUMED_INTERVAL_S, LATENESS
 from qapla_gateway.logic import silence
 from qapla_gateway.logic.links import Link
-from qapla_gateway.logic.ordering import CLOCK_WOBBLE_S, LONGEST_CLOCK_LAG_S
+from qapla_gateway.logic.ordering import CLOCK_WOBBLE_S, LONGEST_CLOCK_LAG_S, START_OF_2001
 from qapla_gateway.store.transaction import Row, Transaction
 
 INSTANT_S = 0.001
-# Clocks that have not been set start in 1970, 1980 or 2000.
-START_OF_2001 = 978_307_200
 # No node is older. Only a replay, which sets the gateway's clock back too, has true dates before this.
 START_OF_2020 = 1_577_836_800
 

@@ -20,6 +20,8 @@ REPEAT_WINDOW_S = 6 * HOUR_S
 LONGEST_TRANSIT_S = HOUR_S
 # A board without a clock battery boots hours early, or in 1970, but not weeks early at a plausible date.
 LONGEST_CLOCK_LAG_S = 14 * DAY_S
+# Clocks that have not been set start in 1970, 1980 or 2000.
+START_OF_2001 = 978_307_200
 # ChirpStack dates a report by whichever radio gateway heard it, and their clocks differ.
 CLOCK_WOBBLE_S = 60
 # Changes of state and repeated alarms add reports, but not this many times the regular ones for long.
@@ -46,6 +48,8 @@ def place_of(tx: Transaction, node: Row, uplink: Uplink, report: Report, source_
     if newest_time is None:
         return Place.RESTART
     elapsed_s = source_time - newest_time
+    if source_time < START_OF_2001 <= newest_time:  # The server has lost its date, so the arrival stands in.
+        elapsed_s = max(tx.now - node["report_time"], 1)
     if elapsed_s >= 0 and could_follow(newest, sequence, elapsed_s):
         return _next_or_new_life(tx, node, uplink, report, elapsed_s)
     if _is_stored(tx, node, uplink.frame, source_time):

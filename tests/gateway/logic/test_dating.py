@@ -106,6 +106,14 @@ def test_a_backlog_keeps_its_dates_though_the_gateways_clock_is_behind_and_one_d
     assert [index for index, doubtful in enumerate(doubts(farm)[3:]) if doubtful] == bad
 
 
+@pytest.mark.parametrize("sequence", [0, 3000])
+def test_an_alarm_dated_1980_is_current_after_an_erasure_or_a_long_gap(farm, sequence):
+    farm.report(sequence=500)
+    farm.clock.now += 30 * DAY_S
+    farm.gateway.take_mqtt(*chirpstack(farm.frame(sequence=sequence, state="alarm"), time=YEAR_1980))
+    assert (farm.node()["state"], farm.node()["last_seen"], doubts(farm)) == ("alarm", farm.clock.now, [0, 1])
+
+
 def test_a_replay_of_an_old_recording_is_believed(farm):
     farm.clock.now = 1_076_581_959  # 2004
     node = Hourly(farm)
