@@ -27,8 +27,6 @@ from qapla_gateway.store.keys import KeyFile
 from qapla_gateway.store.transaction import Transaction, transaction
 from qapla_gateway.text import duration, local_time, storable
 from qapla_gateway.wire.envelope import SALT_BYTES
-from qapla_gateway.wire.report import Report
-from qapla_gateway.wire.spectra import Piece
 
 __all__ = ["Gateway"]
 
@@ -117,14 +115,15 @@ class Gateway:
                     if isinstance(uplink, Outcome):
                         self._count(link, uplink)
                     else:
-                        decoded.append((uplink, reports.decode(uplink)))
+                        decoded.append((topic, payload, uplink, reports.decode(uplink)))
                 except Refused as refusal:
-                    self.reject(refusal, payload, link, topic)
-                    if refusal.outcome is not Outcome.SIMULATED:
-                        links.refused(tx, self._link(link), str(refusal))
-            for uplink, report in decoded:
-                if node_id := self._record(tx, link, uplink, report):
-                    downlinks += commands.send_through_server(tx, node_id)
+                    self._refuse_mqtt(refusal, payload, link, topic)
+            for topic, payload, uplink, report in decoded:
+                try:
+                    if node_id := self._record(tx, link, uplink, report):
+                        downlinks += commands.send_through_server(tx, node_id)
+                except Refused as refusal:
+                    self._refuse_mqtt(refusal, payload, link, topic)
         return downlinks
 
     def take_serial(
@@ -222,7 +221,12 @@ class Gateway:
             stopped_at = tx.now if stopping else None
             tx.update("gateway", 1, {"beat_at": tx.now, "beat_interval_s": interval_s, "stopped_at": stopped_at})
 
-    def _record(self, tx: Transaction, link: str, uplink: Uplink, report: Report | Piece | None) -> int | None:
+    def _refuse_mqtt(self, refusal: Refused, payload: bytes, link: str, topic: str) -> None:
+        self.reject(refusal, payload, link, topic)
+        if refusal.outcome is not Outcome.SIMULATED:
+            links.refused(self._current.tx, self._link(link), str(refusal))
+
+    def _record(self, tx: Transaction, link: str, uplink: Uplink, report: reports.Decoded) -> int | None:
         outcome, node_with_commands = reports.record(tx, self._link(link), uplink, report)
         self._count(link, outcome)
         return node_with_commands

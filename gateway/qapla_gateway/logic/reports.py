@@ -3,7 +3,7 @@
 from typing import Any
 
 from qapla_gateway.assessment.known import UNHEARD
-from qapla_gateway.logic import alerts, commands, dating, ordering, silence, spectra
+from qapla_gateway.logic import alerts, commands, dating, nonsense, ordering, silence, spectra
 from qapla_gateway.logic.dating import Date
 from qapla_gateway.logic.links import Link
 from qapla_gateway.logic.ordering import Place
@@ -21,21 +21,27 @@ FIND_NODE = """SELECT id, kind, state, episode, sequence, first_seen, report_tim
     FROM nodes WHERE node = ?"""
 # The frequency bands that changed stay on show until the machine is healthy again.
 HEALTHY_STATES = (State.NORMAL, State.LEARNING)
+Decoded = Report | Piece | FrameError | None  # None for a frame of MAC commands alone.
 
 
-def decode(uplink: Uplink) -> Report | Piece | None:
-    """None for a frame of MAC commands alone."""
+def decode(uplink: Uplink) -> Decoded:
     try:
         if is_piece(uplink.frame):
             return decode_piece(uplink.frame)
         return decode_report(uplink.frame) if uplink.frame else None
     except FrameError as error:
-        raise Refused(Outcome.MALFORMED, f"{uplink.node}: {error}") from None
+        return error
 
 
-def record(tx: Transaction, link: Link, uplink: Uplink, report: Report | Piece | None) -> tuple[Outcome, int | None]:
-    """Also returns the node's id if a command waits for it."""
+def record(tx: Transaction, link: Link, uplink: Uplink, report: Decoded) -> tuple[Outcome, int | None]:
+    """Also returns the node's id if a command waits for it. Raises Refused for what is unreadable, or not believed."""
+    if isinstance(report, FrameError):
+        if not uplink.known_newest:
+            nonsense.note_unreadable(tx, link.name, uplink.node)
+        raise Refused(Outcome.MALFORMED, f"{uplink.node}: {report}")
     node = tx.row(FIND_NODE, uplink.node)
+    if not uplink.known_newest:  # A sealed frame has proved itself.
+        nonsense.require_credible(tx, link.name, uplink.node, node, report)
     if not isinstance(report, Report):
         if node is None or node["state"] == UNHEARD:
             return Outcome.FOREIGN, None
