@@ -47,4 +47,4 @@ def test_the_health_command_and_the_monitor_agree(farm, after_s, alive):
     farm.gateway.beat(10)
     now = farm.clock.now + after_s
     assert (health.problems(farm.gateway.db, now) == []) is alive
-    assert (wording.gateway_health(FleetDatabase(farm.path).fleet(), now)[1] is Tone.GOOD) is alive
+    assert (wording.gateway_health(FleetDatabase(farm.path).fleet(now), now)[1] is Tone.GOOD) is alive

@@ -73,7 +73,7 @@ def farm(tmp_path):
 def take(farm, frame):
     farm.clock.now += 60
     farm.gateway.take_mqtt(*chirpstack(frame, time=farm.clock.now))
-    (node,) = FleetDatabase(farm.path).fleet().nodes
+    (node,) = FleetDatabase(farm.path).fleet(farm.clock.now).nodes
     assert wording.reason(node, farm.clock.now)
     return node.status
 

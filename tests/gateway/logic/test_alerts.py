@@ -18,7 +18,7 @@ def test_an_alarm_is_raised_once_acknowledged_and_cleared(farm):
     farm.actions.pause(PUMP, until=START + 2 * DAY_S)  # Or it would fall silent.
     farm.wait(DAY_S)
     assert farm.told() == ["pump-1: unusual vibration", "pump-1: the alarm is over"]
-    assert "1200-1600 Hz +9 dB" in farm.column("SELECT body FROM outbox")[0]
+    assert farm.column("SELECT body FROM outbox")[0].startswith("Act now: go and look at it.")
 
 
 def test_an_alarm_after_an_answer_is_a_new_alert_though_the_calm_between_them_was_lost(farm):
@@ -37,7 +37,7 @@ def test_an_alarm_that_came_and_went_unheard_is_told_once(farm, node_knows):
     for _ in range(3):
         farm.report(after_s=60, episode=1, missed_alarm=node_knows)
     assert farm.alerts() == [("pump-1", "alarm", "cleared")]
-    assert farm.told() == ["pump-1: unusual vibration"]
+    assert farm.told() == ["pump-1: alarm"]
 
 
 def test_an_alarm_that_was_heard_is_not_told_again_because_the_node_missed_the_confirmation(farm):
@@ -91,7 +91,7 @@ def test_failing_flash_stands_until_a_health_section_says_otherwise(farm):
 
 @pytest.mark.parametrize(("running", "kind"), [(True, "running_too_long"), (False, "stopped_too_long")])
 def test_a_machine_past_its_owners_limit(farm, running, kind):
-    farm.report(vibration={"running": running, "stretch_s": 100 * HOUR_S})
+    farm.report(vibration={"running": running, "stretch_s": 2 * HOUR_S})
     farm.actions.set_limits(PUMP, max_running_s=4 * HOUR_S, max_stopped_s=4 * HOUR_S)
     farm.report(after_s=60, vibration={"running": running, "stretch_s": 3 * HOUR_S})
     assert farm.alerts() == []

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from qapla_gateway.assessment.kinds import DAMAGE, UNNAMED
 from qapla_gateway.clock import DAY_S, HOUR_S
 from qapla_gateway.fleet.database import FleetDatabase
 from qapla_gateway.text import alert_text
@@ -36,21 +37,21 @@ def said(farm):
 def test_an_alarm_says_what_how_bad_how_fast_and_what_to_do(farm):
     farm.report(**alarm(**diagnosed(trend="doubled_in_4_days")))
     assert said(farm) == [
-        "pump-1: bearing damage likely. 3.1 mm/s, zone C, doubled in 4 days. Score 1.3, where 1 is the threshold. "
-        "Plan a repair."
+        "pump-1: bearing damage likely. Act today: plan a repair. The knocking is at 1.3 times the alarm level, and "
+        "has doubled in 4 days. Its vibration (3.1 mm/s, zone C) is too rough for long running."
     ]
 
 
-@pytest.mark.parametrize("zone", ["A", "C"])
+@pytest.mark.parametrize("zone", ["C", "D"])
 def test_an_alarm_that_had_no_room_for_its_velocity_does_not_quote_the_healthy_one(farm, zone):
     live(farm, 1, **diagnosed(None, mm_s=0.5, zone="A"))
     short = diagnosed("imbalance", zone=zone)
     velocity = short.pop("velocity")
     live(farm, 1, **alarm(**short))
-    assert said(farm)[0].startswith(f"pump-1: imbalance likely. Zone {zone}, steady.")
+    assert f"Its vibration (zone {zone})" in said(farm)[0]
     live(farm, 1, **alarm(velocity=velocity))
     live(farm, 1, **alarm(**short))
-    assert farm.column("SELECT detail FROM alerts")[0].startswith("3.1 mm/s")
+    assert "(3.1 mm/s" in farm.column("SELECT detail FROM alerts")[0]
 
 
 @pytest.mark.parametrize(
@@ -90,8 +91,8 @@ def test_worse_needs_a_new_acknowledgement_and_the_worst_is_remembered(farm):
     live(farm, 1, **alarm(score=4))
     live(farm, 24, state="alarm", episode=1, vibration={"running": False, "score": None})
     assert said(farm)[2:] == [
-        "pump-1: unusual vibration (reminder). It does not vibrate as it used to. Score 4.0, where 1 is the threshold. "
-        "At its worst: score 8.1. Go and look at it."
+        "pump-1: unusual vibration (reminder). Act now: go and look at it. The change is at 4 times the alarm level. "
+        "At its worst: 8 times the alarm level."
     ]
 
 
@@ -124,21 +125,56 @@ def test_a_clock_that_was_ahead_does_not_put_off_the_reminder(farm):
     assert farm.told()[1:] == ["pump-1: unusual vibration (reminder)"]
 
 
-def test_an_alarm_that_flaps_is_one_event_until_it_comes_back_to_stay(farm):
-    for episode in range(1, 21):
-        live(farm, 2, **alarm(episode=episode))
+def test_a_fault_that_flickers_is_one_event_until_it_comes_back_to_stay(farm):
+    for _ in range(20):
+        live(farm, 2, state="sensor_fault")
         farm.actions.acknowledge(1)
-        live(farm, 3, episode=episode)
-    assert farm.told() == ["pump-1: unusual vibration"]
-    live(farm, 8, **alarm(episode=21))
-    assert farm.told()[1:] == ["pump-1: unusual vibration, back again"]
-    assert farm.alerts() == [("pump-1", "alarm", "raised")]
+        live(farm, 3)
+    assert farm.told() == ["pump-1: sensor fault"]
+    live(farm, 8, state="sensor_fault")
+    assert farm.told()[1:] == ["pump-1: sensor fault, back again"]
+    assert farm.alerts() == [("pump-1", "sensor_fault", "raised")]
 
 
-def test_flaps_that_were_over_before_they_were_heard_are_one_event_too(farm):
+def test_a_new_episode_is_told_at_once_though_the_last_was_acknowledged(farm):
+    live(farm, 3, **alarm(**diagnosed("cavitation", zone="A")))
+    farm.actions.acknowledge(1)
+    live(farm, 8, episode=1, **diagnosed(None, zone="A"))
+    live(farm, 1, **alarm(episode=2, **diagnosed("unnamed_change", zone="A")))
+    assert farm.told() == ["pump-1: cavitation likely", "pump-1: unusual vibration"]
+    farm.actions.acknowledge(2)
+    live(farm, 48, **alarm(episode=2, **diagnosed("unnamed_change", zone="A")))
+    assert len(farm.told()) == 2  # And no all-clear of the first.
+
+
+def test_a_finding_that_turns_is_told_at_once_and_one_that_wavers_only_when_it_stays(farm):
+    for finding in ["bearing", "imbalance"] * 3 + ["bearing"] * 3:
+        live(farm, 1, **alarm(**diagnosed(finding)))
+        farm.actions.acknowledge(1)
+    assert farm.told() == [f"pump-1: {each} likely" for each in ("bearing damage", "imbalance", "bearing damage")]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_episode_or_finding_is_swallowed_by_an_earlier_one(farm, seed):
+    rng, episode, found = random.Random(seed), 0, set()
+    for _ in range(40):
+        told, finding = len(farm.told()), rng.choice(["bearing", "imbalance", "cavitation", "unnamed_change", None])
+        if finding and (not found or rng.random() < 0.3):
+            episode, found = episode + 1, set()
+        fields = diagnosed(finding, zone="B") | {"state": "alarm" if finding else "normal", "episode": episode}
+        live(farm, 1, **fields)
+        if finding and finding not in found:
+            headline = DAMAGE.get(finding, UNNAMED)[0]
+            assert f"pump-1: {headline}" in farm.told()[told:]
+        found = found | {finding} if finding else set()
+        live(farm, rng.choice([0, 0, 7, 30]), **fields)
+        farm.actions.acknowledge_node(PUMP)
+
+
+def test_each_alarm_that_was_over_before_it_was_heard_is_told(farm):
     for episode in range(6):
         live(farm, 2, episode=episode)
-    assert farm.told() == ["pump-1: unusual vibration"]
+    assert farm.told() == ["pump-1: alarm"] * 5
 
 
 def test_a_node_that_keeps_falling_silent_is_not_told_of_each_time(farm):
@@ -152,7 +188,7 @@ def test_zone_d_stands_whatever_the_node_has_learned(farm):
     rough = diagnosed(None, 8.0, "D")
     live(farm, 1, state="learning", **rough)
     assert said(farm) == [
-        "pump-1: damaging vibration. 8.0 mm/s, zone D, steady. Stop it as soon as you can, and have it inspected."
+        "pump-1: damaging vibration. Act now: stop it as soon as you can, and have it inspected. 8.0 mm/s, zone D."
     ]
     live(farm, 1, **alarm(**rough))
     live(farm, 1, episode=1, **rough)
@@ -180,39 +216,10 @@ def test_a_new_operating_point_is_noted_and_asks_nothing(farm):
 def test_a_sensor_that_never_feels_its_pump(farm):
     farm.report(state="learning", cause="too_quiet", age_s=DAY_S)
     assert farm.alerts() == []
-    farm.report(after_s=60, state="learning", cause="too_quiet", age_s=4 * DAY_S)
+    farm.report(after_s=3 * DAY_S, state="learning", cause="too_quiet", age_s=4 * DAY_S)
     assert "check the sensor's mounting" in said(farm)[0]
     farm.report(after_s=60, state="learning", vibration={"running": True})
     assert farm.alerts() == [("pump-1", "mounting", "cleared")]
-
-
-@pytest.mark.parametrize(("hours_a_day", "alerts"), [(24, "mounting"), (12, "")])
-def test_only_a_pump_that_ran_all_day_is_missed(farm, hours_a_day, alerts):
-    for _ in range(4):
-        live(farm, 24 - hours_a_day, state="off")
-        live(farm, hours_a_day, vibration={"running": True})
-    for hour in range(1, 100):
-        live(farm, 1, state="off", vibration={"stretch_s": hour * HOUR_S})
-    assert farm.node()["open_alerts"] == alerts
-
-
-@pytest.mark.parametrize("interval_h", [6, 12])
-def test_a_pump_that_ran_all_day_is_missed_however_seldom_it_reports(farm, interval_h):
-    seldom = {"after_s": interval_h * HOUR_S, "next_within_s": interval_h * HOUR_S}
-    for _ in range(120 // interval_h):
-        farm.report(vibration={"running": True}, **seldom)
-    for hour in range(interval_h, 48, interval_h):
-        farm.report(state="off", vibration={"stretch_s": hour * HOUR_S}, **seldom)
-    assert farm.node()["open_alerts"] == "mounting"
-
-
-def test_one_run_after_days_without_reports_is_not_all_day(farm):
-    live(farm, 24, state="off")
-    farm.wait(5 * DAY_S)
-    live(farm, 6, vibration={"running": True})
-    for hour in range(1, 30):
-        live(farm, 1, state="off", vibration={"stretch_s": hour * HOUR_S})
-    assert "mounting" not in farm.column("SELECT kind FROM alerts")
 
 
 @pytest.mark.parametrize(
@@ -229,7 +236,9 @@ def test_a_dry_plot_is_told_in_its_unit(farm, unit, moisture, refill_point, word
     farm.report(
         kind="soil", state="water_now", soil={"moisture": moisture}, plot={"refill_point": refill_point}, **probe
     )
-    assert said(farm) == [f"pump-1: water now. The soil has reached its refill point of {words} Water it today."]
+    assert said(farm) == [
+        f"pump-1: water now. Act today: water it now. The soil has reached its refill point of {words}"
+    ]
 
 
 def test_a_plot_that_goes_on_drying_is_told_again(farm):
@@ -254,10 +263,10 @@ def test_each_figure_is_shown_as_it_stands_and_has_its_own_worst(farm):
     live(farm, 1, **alarm(score=1.1))
     for score, mm_s in ((3.8, 0.8), (2, 0.9)):
         live(farm, 1, **alarm(**diagnosed(mm_s=mm_s, zone="A") | {"vibration": {"running": True, "score": score}}))
-    assert said(farm)[1].endswith("0.8 mm/s, zone A, steady. Score 3.8, where 1 is the threshold. Plan a repair.")
+    assert said(farm)[1].endswith("Act today: plan a repair. The knocking is at 4 times the alarm level.")
     (alert,) = FleetDatabase(farm.path).all_alerts()
     assert alert_text(alert.detail, alert.worst) == (
-        "0.9 mm/s, zone A, steady. Score 2.0, where 1 is the threshold. At its worst: score 3.8."
+        "The knocking is at 2.0 times the alarm level. At its worst: 4 times the alarm level."
     )
 
 
@@ -265,7 +274,7 @@ def test_a_paused_nodes_alarm_keeps_up_in_silence_and_is_told_afterwards(farm):
     live(farm, 1, **alarm(score=1.1))
     farm.actions.pause(PUMP, until=START + 30 * DAY_S)
     live(farm, 1, **alarm(score=3.8))
-    assert "Score 3.8" in farm.column("SELECT detail FROM alerts")[0]
+    assert "4 times" in farm.column("SELECT detail FROM alerts")[0]
     assert farm.told() == ["pump-1: unusual vibration"]
     farm.actions.resume(PUMP)
     live(farm, 1, **alarm(score=3.8))

@@ -13,13 +13,13 @@ def carry_on(farm, rounds, *nodes):
 
 
 def test_four_misses_on_a_clean_link_are_one_alert_for_that_node_only(farm, monkeypatch):
-    monkeypatch.setattr("qapla_gateway.logic.silence.local_time", lambda unix_s: f"at {unix_s - START:.0f}")
+    monkeypatch.setattr("qapla_gateway.assessment.kinds.local_time", lambda unix_s: f"at {unix_s - START:.0f}")
     carry_on(farm, 3, PUMP, OTHER)
     carry_on(farm, 4, OTHER)
     assert farm.alerts() == []
     farm.wait(INTERVAL_S / 2)
     assert farm.alerts() == [("pump-1", "silent", "raised")]
-    assert farm.column("SELECT detail FROM alerts") == [f"Last heard at {3 * INTERVAL_S}."]
+    assert farm.column("SELECT detail FROM alerts") == [f"It was last heard at {3 * INTERVAL_S}."]
 
     carry_on(farm, 20, OTHER)
     farm.report(PUMP)

@@ -57,12 +57,20 @@ def says_it_is_over(notice):
 
 
 def set_alert(farm, kind, stands, node=PUMP):
-    node_id = node and farm.node(node)["id"]
-    with farm.gateway.batch() as tx:
-        if stands:
-            open_alert(tx, kind, "So it is.", tx.now, node_id=node_id)
-        else:
-            clear_alert(tx, kind, tx.now, node_id=node_id)
+    """By a report that leaves the node's other alerts as they are."""
+    if node is None:
+        with farm.gateway.batch() as tx:
+            return open_alert(tx, kind, "So it is.", tx.now) if stands else clear_alert(tx, kind, tx.now)
+    kinds = set(farm.node(node)["open_alerts"].split()) - {kind} | ({kind} if stands else set())
+    farm.gateway.db.execute("UPDATE nodes SET max_stopped_s = ?", [HOUR_S])
+    return farm.report(
+        node,
+        state="alarm" if "alarm" in kinds else "normal",
+        episode=farm.node(node)["episode"] + (kind == "alarm" and stands),
+        vibration={"running": "stopped_too_long" not in kinds, "stretch_s": 2 * HOUR_S, "score": 3},
+        battery_v=3.2 if "low_battery" in kinds else 3.9,
+        health={"notices": ["storage_failed"] * ("storage_failed" in kinds)},
+    )
 
 
 def skip_to(farm, hour):
@@ -193,7 +201,7 @@ def test_whatever_happens_every_alert_is_told_and_the_last_word_is_true(farm, se
     rng = random.Random(seed)
     phone = Phone(farm, **rng.choice([{}, {"quiet_hours": "21:00-06:00"}, {"quiet_hours": "13:00-11:00"}]))
     nodes, held, fate, passes_on = [PUMP, OTHER, THIRD], [], Fate.TAKEN, True
-    kinds = ["stopped_too_long", "waterlogged", "storage_failed"]
+    kinds = ["stopped_too_long", "alarm", "low_battery", "storage_failed"]
 
     def service(notice):
         if fate is Fate.TAKEN or (fate is Fate.UNANSWERED and passes_on):
@@ -313,8 +321,9 @@ def test_the_morning_message_comes_once_a_day_and_lists_the_work(farm):
         "- other: water today",
     ]
     assert others == (
-        "Machines to look at:\n- pump-1: unusual vibration. It does not vibrate as it used to. Score 4.0, where 1 is the "
-        "threshold.\n\nBatteries to change:\n- pump-1: low battery. The battery is at 3.20 V."
+        "Machines to look at:\n- pump-1: Unusual vibration. Act now: go and look at it. The change is at 4 times the "
+        "alarm level.\n\nBatteries to change:\n- pump-1: Low battery. Act soon: change or charge the battery. "
+        "It is at 3.20 V."
     )
     for node in (PUMP, OTHER, THIRD):
         farm.actions.retire(node)
@@ -328,7 +337,7 @@ def test_the_morning_message_comes_once_a_day_and_lists_the_work(farm):
         ('quiet_hours = "9pm to 6am"', "quiet_hours: must be two times of day"),
         ('quiet_hours = "06:00-06:00"', "quiet_hours: must not end when it begins"),
         ('morning = "25:00"', "morning: must be a time of day"),
-        ('kinds = ["alarms"]', "kinds.0: should be 'alarm'"),
+        ('kinds = ["alarms"]', "kinds.0: should be one of alarm"),
         ('least_urgency = "max"', "least_urgency: should be 'low', 'normal', 'high' or 'urgent'"),
         ('[alerts]\nweb_url = "farm.local"', "web_url: must look like https://HOST"),
     ],
