@@ -17,7 +17,8 @@ VIEWS = {"readings": "readings", "alerts": "alert_log", "fleet": "fleet"}
 # Each page is a read of its own, so a slow pipe cannot keep the gateway from trimming its write-ahead log.
 PAGE_ROWS = 5000
 # Where a formula would begin. In much of the world a spreadsheet also starts a cell at each semicolon.
-FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+_BEFORE_A_FORMULA = r"(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])"
+FORMULA, GUARDED_FORMULA = re.compile(f"(^|;){_BEFORE_A_FORMULA}"), re.compile(f"(^|;)'{_BEFORE_A_FORMULA}")
 
 
 def column_names(db: sqlite3.Connection, what: str) -> list[str]:

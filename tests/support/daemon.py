@@ -24,9 +24,10 @@ from qapla_gateway.store.database import connect
 TICK_S = 0.05
 HURRIED = f"""
 import logging, pathlib, sys
-from qapla_gateway import config, daemon
+from qapla_gateway import config
+from qapla_gateway.daemon.supervisor import Daemon
 logging.basicConfig(level=logging.INFO)
-daemon.Daemon(config.load(pathlib.Path(sys.argv[1])), tick_s={TICK_S}).run()
+Daemon(config.load(pathlib.Path(sys.argv[1])), tick_s={TICK_S}).run()
 """
 
 

@@ -3,7 +3,7 @@
 import io
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -15,7 +15,6 @@ from qapla_gateway import export
 from qapla_gateway.actions import find_node
 from qapla_gateway.errors import GatewayError
 from qapla_gateway.store.database import open_reader, storage_errors
-from qapla_gateway.text import printable
 from qapla_tui.entries import parse_since
 
 
@@ -57,7 +56,7 @@ def command(
             if as_json:
                 export.write_json_lines(rows, stream)
             else:
-                export.write_csv(export.column_names(db, what), map(_tamed, rows) if stream.isatty() else rows, stream)
+                export.write_csv(export.column_names(db, what), rows, stream)
 
 
 def _unix_s(text: str | None, default: float) -> float:
@@ -65,10 +64,6 @@ def _unix_s(text: str | None, default: float) -> float:
         return default if text is None else parse_since(text, time.time())
     except GatewayError as error:
         raise click.UsageError(str(error)) from None
-
-
-def _tamed(row: Iterable[object]) -> Iterable[object]:
-    return (printable(cell) if isinstance(cell, str) else cell for cell in row)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from qapla_device.errors import DeviceError
 from qapla_device.files import write_private
 from qapla_device.settings import Settings
 from qapla_gateway.actions import register_key
-from qapla_gateway.export import FORMULA, write_csv
+from qapla_gateway.export import GUARDED_FORMULA, write_csv
 
 # The first four are named as The Things Stack's CSV import wants them.
 COLUMNS = ("name", "dev_eui", "join_eui", "app_key", "node_id", "key")
@@ -66,7 +66,7 @@ def register_key_file(path: Path, database: Path, plan: Sequence[PlannedNode] = 
     for row in rows:
         Settings(node_id=row["node_id"], key=row["key"]) if row["node_id"] else Settings(dev_eui=row["dev_eui"])
     for row in rows:
-        name = row["name"][1:] if row["name"].startswith("'") and FORMULA.match(row["name"][1:]) else row["name"]
+        name = GUARDED_FORMULA.sub(r"\1", row["name"])
         device = row["dev_eui"]
         if row["node_id"]:
             device = register_key(database, int(row["node_id"], 16), bytes.fromhex(row["key"]), name or None)

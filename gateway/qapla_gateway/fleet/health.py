@@ -5,6 +5,7 @@ import sqlite3
 from qapla_gateway.assessment.known import Farm
 from qapla_gateway.clock import HOUR_S
 from qapla_gateway.fleet.heartbeat import Heartbeat, Liveness
+from qapla_gateway.logic import nonsense
 from qapla_gateway.store.known import read_farm
 from qapla_gateway.text import duration, local_time
 
@@ -65,7 +66,7 @@ def problems(db: sqlite3.Connection, now: float) -> list[str]:
     found = [f"link {name}: {detail}" for name, detail in (links_down(db) | links_refusing(db)).items()]
     own_alerts = "SELECT headline, detail FROM alerts WHERE node_id IS NULL AND cleared_at IS NULL AND kind IN (?, ?)"
     found += [": ".join(row) for row in db.execute(own_alerts, ["not_saving", "backup_failed"])]
-    found += unheard_of(db, read_farm(db, now))
+    found += [*unheard_of(db, read_farm(db, now)), *nonsense.problems(db, now)]
     found += [f"{name}: {problem}" for name, problem in recipients_failing(db).items()]
     found += [": ".join(row) for row in db.execute("SELECT name, problem FROM workers")]
     waiting = """SELECT name, (SELECT queued_at FROM outbox WHERE id > position ORDER BY id LIMIT 1) AS since

@@ -135,7 +135,8 @@ def _open(
         else:
             _forget_settling(tx, kind.name, node_id, link)
             subject = {"node_id": node_id, "link": link, "episode": episode, "kind": kind.name, "raised_at": time}
-            alert = tx.rows("SELECT * FROM alerts WHERE id = ?", tx.insert("alerts", subject | {"detail": ""}))[0]
+            blank = {"detail": "", "reach": words.urgency}  # Its end is told even if it was told some other way.
+            alert = tx.rows("SELECT * FROM alerts WHERE id = ?", tx.insert("alerts", subject | blank))[0]
         _list_on_node(tx, node_id)
     _bring_up_to_date(tx, alert, words, time, tell)
     if kind.is_note:
