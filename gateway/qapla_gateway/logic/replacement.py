@@ -12,6 +12,7 @@ from qapla_gateway.wire.report import State
 # These belong to the pump or plot. Every other column of `nodes` belongs to the device on it.
 PLACE_COLUMNS = frozenset(
     {"id", "name", "first_seen", "max_running_s", "max_stopped_s", "wanted_refill_point", "wanted_interval_s"}
+    | {"routine", "routine_due_at", "routine_late_at", "routine_stop_by", "resting_since"}
     | {"block", "place", *(each.name for each in fields(PlotSettings))}
 )
 HANDOVER_S = HOUR_S  # A new device may start learning a little before the old one is taken off.
