@@ -3,12 +3,13 @@
 import random
 from dataclasses import dataclass, field
 
-from qapla_datasets.simulated.calendar import DAY_S
+from qapla_datasets.simulated.calendar import DAY_S, HOUR_S
 from qapla_datasets.simulated.plot import PlotFault
 from qapla_datasets.simulated.pump import PumpFault
 from qapla_gateway.wire.sections import Finding
 
 DEAD_NODE, NEW_SPEED, NEW_LOAD, NEW_MOUNTING = "dead_node", "new_speed", "new_load", "new_mounting"
+NO_START = "no_start"
 BENIGN = (NEW_SPEED, NEW_LOAD, NEW_MOUNTING)
 
 MACHINE = ("alarm", "damage", "zone_d")
@@ -22,7 +23,8 @@ ALERTS: dict[str, tuple[str, ...]] = {
     PumpFault.LOST_BELT: ("alarm",),
     PumpFault.RUNNING_DRY: ("alarm",),
     PumpFault.STUCK_SENSOR: ("sensor_fault",),
-    PlotFault.BLOCKED_DRIPPER: ("water_now",),
+    NO_START: ("stopped_too_long",),
+    PlotFault.BLOCKED_DRIPPER: ("water_now", "not_watered"),
     PlotFault.PULLED_PROBE: ("sensor_fault",),
     PlotFault.STUCK_PROBE: ("sensor_fault",),
     PlotFault.WATERLOGGING: ("waterlogged",),
@@ -69,6 +71,8 @@ ONSET_SHARE_OF_SEASON: dict[str, float] = {
 }
 EARLIEST_DAY = 4.5
 DAYS_FOR_A_SECOND_ROUND = 60
+EARLIEST_DAY_OF_NO_START = 11  # A routine must first be learned.
+SECOND_FAULT_AFTER_S = 8 * HOUR_S
 
 
 @dataclass
@@ -76,25 +80,35 @@ class Event:
     kind: str
     start: float
     onset_s: float
+    is_second: bool = False  # It begins soon after the fault before it has been acknowledged.
     begun: bool = False
     reported_at: float | None = None
     size_when_reported: float | None = None  # Of a fault that grows, as a share of its full size.
     ended_at: float | None = None
-    alert_ids: dict[str, int] = field(default_factory=dict)
+    alert_kinds: dict[int, str] = field(default_factory=dict)  # By the alert's id.
     names: set[Finding] = field(default_factory=set)  # That the phone was given for it.
     left_to_worsen: bool = False
     told_worse: bool = False
 
 
 def plan(rng: random.Random, is_pump: bool, turn: int, start: float, days: int) -> list[Event]:
-    """A fault early and another late. Between them, three pumps in four change for a good reason."""
+    """A fault early and another late. Between them, three pumps in four change for a good reason.
+
+    One pump in two also fails to start, and one in four runs dry just after it has cavitated.
+    """
     turns = PUMP_TURNS if is_pump else PLOT_TURNS
     kinds_and_shares = [(turns[turn % len(turns)], rng.uniform(0.15, 0.25))]
+    if is_pump and turn % 4 in (1, 2):
+        kinds_and_shares.append((NO_START, max(rng.uniform(0.53, 0.57), EARLIEST_DAY_OF_NO_START / days)))
     if days >= DAYS_FOR_A_SECOND_ROUND:
         if is_pump and turn % 4:
             kinds_and_shares.append((BENIGN[turn % 4 - 1], rng.uniform(0.45, 0.5)))
         kinds_and_shares.append((turns[(turn + (5 if is_pump else 2)) % len(turns)], rng.uniform(0.62, 0.72)))
-    return [
+    planned = [
         Event(kind, start + max(EARLIEST_DAY, share * days) * DAY_S, ONSET_SHARE_OF_SEASON.get(kind, 0) * days * DAY_S)
         for kind, share in kinds_and_shares
     ]
+    if is_pump and turn % 4 == 3:
+        begin = max(planned[0].start + DAY_S, start + rng.uniform(0.3, 0.35) * days * DAY_S)
+        planned += [Event(PumpFault.CAVITATION, begin, 0), Event(PumpFault.RUNNING_DRY, begin, 0, is_second=True)]
+    return sorted(planned, key=lambda event: event.start)

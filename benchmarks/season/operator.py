@@ -16,6 +16,7 @@ from qapla_datasets.simulated.calendar import DAY_S, HOUR_S
 from qapla_datasets.simulated.pump import PumpFault
 from qapla_gateway.actions import Actions
 from qapla_gateway.wire.command import Action
+from qapla_gateway.wire.sections import Finding
 
 RESPONSE_HOURS = (2, 24)
 # What no alert has reported by this long after its full size is found by chance, and counts as missed.
@@ -60,16 +61,17 @@ class Operator:
             heapq.heappop(self._errands)[-1]()
 
     def _explain(self, site: Site, news: News) -> bool:
-        """What is planted explains one alert of each fitting kind, however often it is told. A second is false."""
+        """What is planted explains the alerts of each fitting kind. Those after the first are counted as repeats."""
         event = site.present
         if not event or news.kind not in (*events.ALERTS[event.kind], events.FOREWARNINGS.get(event.kind)):
             mended = [each for each in site.events if news.time < (each.ended_at or 0) + NEWS_MAY_LAG_S]
-            return any(news.alert_id in each.alert_ids.values() for each in mended)
-        if event.alert_ids.setdefault(news.kind, news.alert_id) != news.alert_id:
-            return False
+            return any(news.alert_id in each.alert_kinds for each in mended)
+        if event.is_second and (Finding.CAVITATION in news.names or news.is_repeated) and not event.reported_at:
+            return True  # It speaks of the first fault, so nobody has been told of this one.
+        event.alert_kinds[news.alert_id] = news.kind
         event.names |= news.names
         if event.reported_at:
-            event.told_worse |= news.time > event.reported_at and "back again" not in news.text
+            event.told_worse |= news.time > event.reported_at and not news.is_repeated
         elif news.kind in events.ALERTS[event.kind]:
             event.reported_at, event.size_when_reported = news.time, site.size_of(event, news.time)
             event.left_to_worsen = news.time < event.start + LEFT_TO_WORSEN_BELOW_SIZE * event.onset_s

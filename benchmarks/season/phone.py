@@ -24,6 +24,10 @@ class News:
     def names(self) -> set[Finding]:
         return {Finding(str(finding)) for finding, (words, *_) in DAMAGE.items() if words in self.text.lower()}
 
+    @property
+    def is_repeated(self) -> bool:
+        return "back again" in self.text or "(reminder)" in self.text
+
 
 class Phone:
     def __init__(self, name: str, house: Farmhouse) -> None:

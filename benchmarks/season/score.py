@@ -39,13 +39,13 @@ def delay_table(sites: list[Site]) -> str:
     by_kind: dict[str, list[Event]] = defaultdict(list)
     for site in sites:
         for event in site.events:
-            by_kind[event.kind].append(event)
-    lines = [f"{'planted':18}  reported  named  misnamed  median h  longest h  largest size"]
-    for kind in filter(by_kind.__contains__, events.ALERTS):
+            by_kind[f"{event.kind}, second" if event.is_second else event.kind].append(event)
+    lines = [f"{'planted':20}  reported  named  misnamed  median h  longest h  largest size"]
+    for kind in sorted(by_kind, key=lambda name: list(events.ALERTS).index(by_kind[name][0].kind)):
         delays_h = [(event.reported_at - event.start) / HOUR_S for event in by_kind[kind] if event.reported_at]
         sizes = [event.size_when_reported for event in by_kind[kind] if event.size_when_reported is not None]
         lines.append(
-            f"{kind:18}{f'{len(delays_h)} of {len(by_kind[kind])}':>10}"
+            f"{kind:20}{f'{len(delays_h)} of {len(by_kind[kind])}':>10}"
             + f"{sum(map(_is_named, by_kind[kind])):7}{sum(map(_is_misnamed, by_kind[kind])):10}"
             + (f"{statistics.median(delays_h):10.0f}{max(delays_h):11.0f}" if delays_h else "")
             + (f"{max(sizes):14.0%}" if sizes else "")
@@ -67,6 +67,9 @@ def figures(
         "faults_with_a_name": sum(event.kind in events.TRUE_NAMES for event in faults),
         "faults_named": sum(map(_is_named, faults)),
         "misnamed": sum(_is_misnamed(event) for site in sites for event in site.events),
+        "second_faults": sum(event.is_second for event in faults),
+        "second_faults_reported": sum(event.is_second and event.reported_at is not None for event in faults),
+        "repeated_alerts": sum(len(event.alert_kinds) - len(set(event.alert_kinds.values())) for event in faults),
         "faults_left_to_worsen": sum(event.left_to_worsen for event in faults),
         "faults_told_worse": sum(event.left_to_worsen and event.told_worse for event in faults),
         "alerts_owed_to_dead_phone": len(bad_week.alerts_owed(operator.phone)),

@@ -7,7 +7,7 @@ from benchmarks.season import events
 from benchmarks.season.air import Air
 from benchmarks.season.events import Event
 from benchmarks.season.farmhouse import Farmhouse
-from benchmarks.season.subjects import build_plot, build_pump
+from benchmarks.season.subjects import SwitchedPump, build_plot, build_pump
 from qapla_cli.farm.network_server import FORMATS, Device
 from qapla_cli.farm.stations import Station
 from qapla_datasets.simulated.calendar import DAY_S, HOUR_S
@@ -94,15 +94,28 @@ class Site:
         self._station.subject.faults.repair(time)
         if event.kind == events.DEAD_NODE:
             self._back_at = time
+        self._switch_pump(on=True)
+        if (following := self._next_event) and following.is_second:
+            following.start = time + events.SECOND_FAULT_AFTER_S
+
+    @property
+    def _next_event(self) -> Event | None:
+        return next((event for event in self.events if not event.begun), None)
+
+    def _switch_pump(self, on: bool) -> None:
+        if isinstance(self._station.subject, SwitchedPump):
+            self._station.subject.has_power = on
 
     def _begin_events(self, time: float) -> None:
-        event = next((event for event in self.events if not event.begun), None)
+        event = self._next_event
         if event is None or time < event.start or self.present:
             return
         event.begun, event.start = True, time
         subject = self._station.subject
         if event.kind == events.DEAD_NODE:
             self._station.node.cut_power()
+        elif event.kind == events.NO_START:
+            self._switch_pump(on=False)
         elif isinstance(subject, Plot):
             subject.faults.plant(PlotFault(event.kind), time)
         elif event.kind == events.NEW_SPEED:

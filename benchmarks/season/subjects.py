@@ -28,11 +28,20 @@ LARGEST_DAILY_WAVE = 0.008  # m³/m³ either way.
 GLITCHES_PER_DAY = 1 / 20
 
 
+class SwitchedPump(Pump):
+    """Its breaker can trip."""
+
+    has_power = True
+
+    def _since_start_s(self, time_s: float) -> float | None:
+        return super()._since_start_s(time_s) if self.has_power else None
+
+
 def build_pump(
     rng: random.Random, turn: int, planted: set[str], start: float, end: float
-) -> tuple[Pump, dict[str, Any]]:
+) -> tuple[SwitchedPump, dict[str, Any]]:
     duty, damaged = DUTIES[turn % len(DUTIES)], list(BearingPart)[turn // 2 % len(BearingPart)]
-    pump = Pump(rng.getrandbits(32), belt=PumpFault.LOST_BELT in planted, damaged=damaged, **FULL_BURST, **duty)
+    pump = SwitchedPump(rng.getrandbits(32), belt=PumpFault.LOST_BELT in planted, damaged=damaged, **FULL_BURST, **duty)
     pump.disturbances.plant(Disturbance.KNOCK, start, share=KNOCKED_SHARE)
     for kind, longest_s in LONGEST_DISTURBANCE_S.items():
         time = start
