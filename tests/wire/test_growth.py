@@ -74,15 +74,15 @@ def take(farm, frame):
     farm.clock.now += 60
     farm.gateway.take_mqtt(*chirpstack(frame, time=farm.clock.now))
     (node,) = FleetDatabase(farm.path).fleet(farm.clock.now).nodes
-    assert wording.reason(node, farm.clock.now)
-    return node.status
+    assert node.assessment.story
+    return node.assessment
 
 
 def test_every_kind_and_state_is_stored_and_an_unknown_state_needs_attention(farm):
     for kind in range(4):
         for state in range(16):
-            status = take(farm, with_codes(farm.frame(episode=state % 4), kind, state))
-            assert status.needs_attention or farm.node()["state"] != "unknown"
+            assessment = take(farm, with_codes(farm.frame(episode=state % 4), kind, state))
+            assert assessment.needs_attention or farm.node()["state"] != "unknown"
     assert farm.counters() == {"stored": 64}
 
 
@@ -91,9 +91,9 @@ def test_every_kind_and_state_is_stored_and_an_unknown_state_needs_attention(far
 def test_an_unknown_state_neither_ends_nor_hides_an_alarm(farm, kind, alarm, heard):
     farm.report(kind=kind, state=alarm if heard else "normal", episode=int(heard))
     for _ in range(2):
-        assert take(farm, with_codes(farm.frame(kind=kind, episode=1), state=LAST_STATE)).name == alarm
+        assert take(farm, with_codes(farm.frame(kind=kind, episode=1), state=LAST_STATE)).status.name == alarm
     assert sorted(farm.alerts()) == sorted([("pump-1", alarm, "raised"), ("pump-1", "unknown_state", "raised")])
-    assert take(farm, farm.frame(kind=kind, episode=1)).name == "normal"
+    assert take(farm, farm.frame(kind=kind, episode=1)).status.name == "normal"
     assert farm.node()["open_alerts"] == ""
 
 

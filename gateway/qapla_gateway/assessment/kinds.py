@@ -140,7 +140,8 @@ def _water(case: Case, headline: str, urgency: Urgency) -> Words:
     """Amounts go in the advice, which is not kept once the alert is over, so that a change of units misses none."""
     node, advice = case.node, case.watering
     if not (advice and advice.water_at and case.has_readings):
-        return Words(headline, "Go and look at the soil.", "That was so at its last sound reading.", chart="moisture")
+        urgency = urgency if case.state == State.UNKNOWN else NORMAL  # Otherwise the fault that hides the soil leads.
+        return Words(headline, "Go and look at the soil.", "That was so at its last sound reading.", urgency)
     moisture, share = moisture_words(node.moisture, node.unit), advice.amounts.depleted_share
     refill, full = node.refill_point, node.field_capacity
     if case.state == node.state:

@@ -29,7 +29,8 @@ def test_a_replay_ends_with_the_plans_own_sentence(tmp_path, unit, sign):
     bed, database = drying_bed(tmp_path, unit, sign), tmp_path / "farm.db"
     stored = advice(*bed, *DESCRIBED, "--db", database)
     [planned] = json_lines("plan", "--db", database, "--json")
-    assert stored == planned["advice"]
+    assert planned["advice"].startswith("bed: go and look. As of 13 Jun 2025")
+    assert planned["advice"].endswith(stored.removeprefix("bed"))
     assert planned["run_minutes"] == pytest.approx(10 * planned["water_mm"], abs=1)
     assert f" {planned['water_mm']:.0f} mm, " in advice(*bed, *DESCRIBED)
 

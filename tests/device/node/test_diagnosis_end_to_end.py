@@ -58,8 +58,9 @@ def test_a_failing_bearing_becomes_a_work_order(farm, region, factor):
     well.plant(PumpFault.BEARING_WEAR)
     result = well.run(20)
     assert farm.told()[0] == f"{NAME}: bearing damage likely"
-    velocity, zone = re.match(r"([\d.]+) mm/s, zone (.), doubled in ", well.standing()["alarm"]).groups()
-    assert (float(velocity), zone) == (pytest.approx(result.velocity_mm_s, rel=0.2), result.zone)
+    assert re.match(r"The knocking is at [\d.]+ times the alarm level, and has doubled in ", well.standing()["alarm"])
+    stored = farm.node("well")
+    assert (stored["velocity_mm_s"], stored["zone"]) == (pytest.approx(result.velocity_mm_s, rel=0.2), result.zone)
 
 
 def test_zone_d_is_told_while_learning_and_outlasts_this_is_normal_now(farm):
