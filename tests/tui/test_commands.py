@@ -7,9 +7,11 @@ import pytest
 
 from tests.support.command import json_lines, qapla
 from tests.support.farm import OTHER, PUMP, THIRD
+from tests.support.sample_fleet import NOW
 
 
-def test_status_gives_one_line_a_node_most_urgent_first(sample):
+def test_status_gives_one_line_a_node_most_urgent_first(sample, monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: NOW)
     nodes = json_lines("status", "--db", sample, "--json")
     assert [(node["name"], node["state"], node["status"]) for node in nodes[:3]] == [
         ("Well pump", "alarm", "alarm"),
@@ -21,8 +23,8 @@ def test_status_gives_one_line_a_node_most_urgent_first(sample):
     assert nodes[0].items() >= {"finding": "bearing", "zone": "C", "level_trend": "doubled_in_4_days"}.items()
     assert nodes[0]["last_seen"] == "2026-06-15T14:00:00Z"
     printed = qapla("status", "--db", sample).stdout
-    assert "Well pump: Bearing damage likely. 3.0 mm/s, zone C, doubled in 4 days. Plan a repair." in printed
-    assert "Score 3.2, +14 dB at 2,100-2,600 Hz" in printed
+    assert "Well pump: Bearing damage likely. Act today: plan a repair. The knocking is at 3 times" in printed
+    assert " dB" not in printed
 
 
 def test_status_does_not_load_textual_or_numpy(sample):
@@ -60,8 +62,9 @@ def test_every_action_has_a_command(farm):
     def status():
         return {node["name"]: node["status"] for node in json_lines("status", "--db", farm.path, "--json")}
 
+    farm.clock.now = time.time()
     farm.report(PUMP, state="alarm")
-    farm.report(OTHER, kind="soil")
+    farm.report(OTHER, kind="soil", soil={"moisture": -20, "water_in_h": 200})
     farm.report(THIRD)
     run("alerts", "acknowledge", 1, "--note", "oil")
     run("node", "accept-normal", "pump-1", "--yes")

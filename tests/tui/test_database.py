@@ -36,7 +36,7 @@ def test_reading_only_what_changed_gives_the_same_as_reading_all(tmp_path_factor
     reader, kept = FleetDatabase(farm.path), None
     for step, node in steps:
         STEPS[step](farm, node)
-        kept, fresh = reader.fleet(kept), reader.fleet()
+        kept, fresh = reader.fleet(farm.clock.now, kept), reader.fleet(farm.clock.now)
         assert (kept.nodes, kept.alerts, kept.counts) == (fresh.nodes, fresh.alerts, fresh.counts)
     farm.gateway.close()
 
@@ -45,19 +45,19 @@ def test_one_report_reads_one_node(farm):
     farm.report(PUMP)
     farm.report(OTHER)
     reader = FleetDatabase(farm.path)
-    fleet = reader.fleet()
-    assert reader.fleet(fleet).changed == ()
+    fleet = reader.fleet(farm.clock.now)
+    assert reader.fleet(farm.clock.now, fleet).changed == []
     farm.report(OTHER, after_s=60)
-    assert [node.node for node in reader.fleet(fleet).changed] == [OTHER]
+    assert [node.node for node in reader.fleet(farm.clock.now, fleet).changed] == [OTHER]
 
 
 def test_a_restored_backup_is_read_afresh(farm, tmp_path):
     farm.report(PUMP)
     farm.gateway.db.execute("VACUUM INTO ?", [str(tmp_path / "backup.db")])
     farm.report(OTHER, state="alarm")
-    fleet = FleetDatabase(farm.path).fleet()
+    fleet = FleetDatabase(farm.path).fleet(farm.clock.now)
     restored = FleetDatabase(shutil.move(tmp_path / "backup.db", tmp_path / "restored.db"))
-    assert [node.node for node in restored.fleet(fleet).nodes] == [PUMP]
+    assert [node.node for node in restored.fleet(farm.clock.now, fleet).nodes] == [PUMP]
     assert restored.history(fleet.nodes[0], SPANS[0]) is None
 
 
@@ -67,9 +67,9 @@ def test_silence_hides_no_alarm(farm):
     for _ in range(8):
         farm.report(THIRD, after_s=900)
         farm.wait(0)
-    alarmed, silent, _ = FleetDatabase(farm.path).fleet().nodes
+    alarmed, silent, _ = FleetDatabase(farm.path).fleet(farm.clock.now).nodes
     assert (alarmed.status.name, silent.status.name) == ("alarm", "silent")
-    assert "Not heard since" in wording.reason(alarmed, farm.clock.now)
+    assert "Also: silent. All this is as of" in alarmed.assessment.story
 
 
 @pytest.mark.parametrize(
@@ -85,24 +85,24 @@ def test_silence_hides_no_alarm(farm):
 )
 def test_the_gateways_own_health(farm, happen, after_s, said):
     happen(farm.gateway)
-    assert said in wording.gateway_health(FleetDatabase(farm.path).fleet(), farm.clock.now + after_s)[0]
+    assert said in wording.gateway_health(FleetDatabase(farm.path).fleet(farm.clock.now), farm.clock.now + after_s)[0]
 
 
 def test_a_storm_of_alerts_is_one_notification(farm):
     farm.report()
     reader = FleetDatabase(farm.path)
-    before = reader.fleet()
+    before = reader.fleet(farm.clock.now)
     for number in range(30):
         farm.report(f"{number:016x}", state="alarm")
-    after = reader.fleet(before)
+    after = reader.fleet(farm.clock.now, before)
     assert [news.title for news in news_between(before, after)] == ["30 new alerts"]
-    assert news_between(after, reader.fleet(after)) == []
+    assert news_between(after, reader.fleet(farm.clock.now, after)) == []
 
 
 def test_a_watering_voids_the_forecast_before_it(farm):
     def forecast():
         reader = FleetDatabase(farm.path)
-        return forecast_of(reader.history(reader.fleet().nodes[0], SPANS[0]))
+        return forecast_of(reader.history(reader.fleet(farm.clock.now).nodes[0], SPANS[0]))
 
     farm.report(kind="soil", soil={"moisture": 30}, forecast={"in_24h": [26, 27, 28], "in_72h": [20, 23, 25]})
     assert [spread.middle for spread in forecast()] == [30, 27, 23]
@@ -112,5 +112,5 @@ def test_a_watering_voids_the_forecast_before_it(farm):
 
 def test_a_need_of_water_beyond_the_nodes_sight_is_given_no_date(farm):
     farm.report(kind="soil", soil={"moisture": 30, "water_in_h": float("inf")})
-    (plot,) = FleetDatabase(farm.path).fleet().nodes
-    assert wording.reason(plot, farm.clock.now) == "No need of water is in sight; moisture 30."
+    (plot,) = FleetDatabase(farm.path).fleet(farm.clock.now).nodes
+    assert (plot.assessment.story, plot.assessment.water_at) == ("No water needed soon. Moisture 30.", None)

@@ -37,10 +37,10 @@ def pieces():
 @pytest.mark.parametrize(
     ("report", "said"),
     [
-        (machine("normal", "D", 6), ("▲ zone D", "zone D, rising. Stop it as soon as you can")),
-        (machine("learning", "B", 2, "bearing"), ("▲ damaged", "Bearing damage likely.", "Plan a repair.")),
-        ({"state": "learning", "cause": "too_quiet", "age_s": 4 * 86400}, ("✕ mounting", "Check its mounting.")),
-        ({"state": "sensor_fault", "cause": "pulled_out"}, ("come off the machine. Check the mounting.",)),
+        (machine("normal", "D", 6), ("▲ zone D", "Act now: stop it as soon as you can")),
+        (machine("learning", "B", 2, "bearing"), ("▲ damaged", "Bearing damage likely.", "plan a repair.")),
+        ({"state": "learning", "cause": "too_quiet", "age_s": 4 * 86400}, ("✕ mounting", "mounting.")),
+        ({"state": "sensor_fault", "cause": "pulled_out"}, ("check the sensor's mounting.", "off the machine.")),
     ],
 )
 async def test_a_machine_in_trouble_with_no_alarm_needs_somebody(farm, report, said):
@@ -57,12 +57,12 @@ async def test_the_zone_stands_after_this_is_normal_now(farm):
         await user.press("c")
         await user.sees("Score of pump-1")
         await user.press("n")
-        await user.sees("This is normal now · pump-1", "Its score", "still be in zone C")
+        await user.sees("This is normal now · pump-1", "The shaking", "still be in zone C")
         await user.press("y")
         await user.sees("“normal now” pending")
         farm.wait(1)
         farm.report(after_s=900, episode=1, command_id=1, **machine("normal", "C", 3.1))
-        await user.sees("zone C, rising. That is too rough")
+        await user.sees("Too rough for long running.")
         assert "as it usually does" not in user.screen
 
 
@@ -91,7 +91,7 @@ async def test_a_tension_plot_is_described_and_then_planned(farm):
     )
     async with monitor(farm.path, farm.clock.time) as user:
         await user.press("enter")
-        await user.sees("tension 62 kPa", "Tension of pump-1, kPa", "62/35 kPa at 15/30 cm")
+        await user.sees("Tension 62 kPa", "Tension of pump-1, kPa", "62/35 kPa at 15/30 cm")
         assert "-62" not in user.screen
         await user.press("5")
         await user.sees("For an amount, set its crop or root depth")

@@ -11,7 +11,7 @@ from tests.wire.test_growth import LAST_STATE, with_codes
 def operations_after(farm, frame):
     farm.clock.now += 60
     farm.gateway.take_mqtt(*chirpstack(frame, time=farm.clock.now))
-    (node,) = FleetDatabase(farm.path).fleet().nodes
+    (node,) = FleetDatabase(farm.path).fleet(farm.clock.now).nodes
     return operations_for(node, None, Actions(farm.path), farm.clock.now)
 
 
@@ -21,7 +21,7 @@ async def test_an_unknown_kind_shows_its_alarm_and_is_not_taken_for_a_plot(farm)
     async with monitor(farm.path, farm.clock.time, size=(160, 48)) as user:
         await user.until(lambda: "other" in user.selected_row and "alarm" in user.selected_row)
         await user.press("2")
-        await user.sees("Its measurements are unknown.", "Signal, dBm", "Upgrade the gateway")
+        await user.sees("Its measurements are unknown.", "Signal, dBm", "Also: unknown kind of node")
 
 
 def test_an_alarm_still_asks_for_its_answer_in_an_unknown_state(farm):

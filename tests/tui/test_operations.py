@@ -2,7 +2,7 @@ import threading
 
 from qapla_gateway.errors import GatewayError
 from qapla_tui.operations import NodeAction
-from tests.support.farm import OTHER, PUMP
+from tests.support.farm import OTHER, PUMP, THIRD
 from tests.support.monitor import monitor
 
 ALARM = {"state": "alarm", "episode": 1, "vibration": {"running": True, "score": 3}}
@@ -22,9 +22,11 @@ async def test_an_answer_asks_first_then_is_pending_then_confirmed(farm):
         farm.report(after_s=900, episode=1, command_id=downlink.frame[0] & 15)
         await user.sees("answer confirmed", "Confirmed “normal now”")
         await user.press("1")
-        await user.sees("All was well when last heard", "no gateway has run")
+        await user.sees("Go and look at the gateway", "no gateway has run")
         farm.gateway.beat(10)
-        await user.sees("Nothing needs you", "gateway running")
+        await user.sees("No fault seen, but nobody is notified", "gateway running")
+        farm.gateway.db.execute("UPDATE gateway SET heard_blocks = ?", ['{"vibration": null, "soil": null}'])
+        await user.sees("Nothing needs you")
     assert farm.column("SELECT action FROM commands") == ["accept_normal"]
 
 
@@ -102,3 +104,35 @@ async def test_extra_actions_apply_to_their_kinds_and_run_off_the_interface_thre
         await user.press("escape", "down", "w")
         await user.sees("w Water it", "[Watered]", "1 so far")
     assert calls == [(OTHER, False)]
+
+
+def miss_routines(farm, *nodes):
+    for node in nodes:
+        farm.report(node, vibration={"running": False})
+    farm.gateway.db.execute(
+        "UPDATE nodes SET routine = 'every day', routine_due_at = ?1, routine_late_at = ?1", [farm.clock.now - 60]
+    )
+
+
+async def test_one_key_ends_the_season_of_the_node_that_a_person_lands_on(farm):
+    miss_routines(farm, PUMP)
+    async with monitor(farm.path, farm.clock.time) as user:
+        await user.sees("w The season is over")
+        await user.press("w", "y")
+        await user.sees("‖ resting")
+
+
+async def test_one_key_ends_the_whole_farms_season_whatever_is_selected(farm):
+    miss_routines(farm, PUMP, OTHER)
+    farm.report(THIRD, **ALARM)
+    farm.gateway.db.execute(
+        "INSERT INTO alerts (kind, headline, detail, raised_at) VALUES ('season_over', 'most have stopped', '', 1)"
+    )
+    async with monitor(farm.path, farm.clock.time) as user:
+        await user.sees("Most have stopped", "w The season is over")
+        assert "third" in user.selected_row
+        await user.press("w")
+        await user.sees("The season is over · the farm")
+        await user.press("y")
+        await user.sees("2 resting", "1 alarm")
+        await user.no_longer_sees("w The season is over")

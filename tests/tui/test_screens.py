@@ -47,7 +47,7 @@ async def test_search_filter_and_sort(sample):
 
 
 async def test_the_mouse_sorts_selects_opens_and_answers(sample):
-    async with monitor(sample, now) as user:
+    async with monitor(sample, now, (90, 24)) as user:
         await user.click("Batt.")
         await user.until(lambda: user.names(*NODES)[0] == "Grain dryer fan")
         await user.click("Well pump", times=2)
@@ -96,7 +96,7 @@ async def test_any_of_textuals_own_themes_can_be_chosen(sample):
 async def test_times_are_local(sample, time_zone):
     time_zone("Asia/Kolkata")
     async with monitor(sample, now) as user:
-        await user.press("enter")
+        await user.press("3")
         await user.sees("Mon 19:32", "since yesterday 23:30")
 
 
@@ -104,9 +104,9 @@ async def test_an_alarm_years_old_shows_plainly_with_no_gateway(farm):
     farm.report(vibration={"running": True, "score": 0.3})
     farm.report(after_s=7200, state="alarm", episode=1, vibration={"running": True, "score": 4})
     async with monitor(farm.path, lambda: farm.clock.now + 22 * 365.25 * 86400) as user:
-        await user.sees("1 of 1 needs you", "▲ alarm", "22 yr", "no gateway has run")
+        await user.sees("1 of 1 needs you", "▲ alarm", "22 years", "no gateway has run")
         await user.press("enter")
-        await user.sees("7 days up to 28 May 2026", "threshold")
+        await user.sees("7 days up to 28 May 2026", "alarm level")
 
 
 async def test_a_real_bearings_alarm_reaches_the_monitor(tmp_path):
@@ -115,4 +115,9 @@ async def test_a_real_bearings_alarm_reaches_the_monitor(tmp_path):
     async with monitor(tmp_path / "farm.db", time.time) as user:
         await user.until(lambda: "ims_test2_bearing1" in user.selected_row and "▲ alarm" in user.selected_row)
         await user.press("enter")
-        await user.sees("threshold", "Bands that changed", " dB", "▲ alarm new")
+        await user.sees("alarm level", "▲ alarm new")
+        assert " dB" not in user.screen
+        await user.press("3")
+        await user.sees("bands that changed", " dB ")
+        await user.press("c")
+        await user.sees("Airtime")

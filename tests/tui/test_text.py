@@ -3,14 +3,14 @@ import unicodedata
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from qapla_gateway.fleet.status import STATUSES
 from rich.cells import cell_len
 
+from qapla_gateway.assessment.assess import STATUSES
+from qapla_gateway.assessment.kinds import BY_NAME
 from qapla_gateway.errors import GatewayError
 from qapla_gateway.fleet import wording
 from qapla_gateway.fleet.model import Alert
 from qapla_gateway.fleet.times import ago
-from qapla_gateway.logic.alerts import AlertKind
 from qapla_gateway.wire.report import State
 from qapla_tui import entries
 from qapla_tui.text import fitted, line
@@ -33,10 +33,11 @@ def test_no_age_is_negative():
 
 
 def test_every_state_and_alert_has_words_of_its_own():
-    assert set(State) <= set(STATUSES)
-    assert len({status.words for status in STATUSES.values()}) == len(STATUSES)
-    labels = {wording.alert_label(Alert(1, 1, "", kind, "", 0, *[None] * 5))[0] for kind in AlertKind}
-    assert len(labels) == len(AlertKind)
+    assert len({status.name for status in STATUSES}) == len(STATUSES)
+    assert set(State) - {State.UNKNOWN} <= {status.name for status in STATUSES}
+    labels = [wording.alert_label(Alert(1, 1, "", kind, "", 0, *[None] * 5))[0] for kind in BY_NAME]
+    told = [label for label, name in zip(labels, BY_NAME, strict=True) if name != "unknown_kind"]  # Never an alert.
+    assert len(set(told)) == len(told)
     assert max(map(len, labels)) <= 15
 
 

@@ -64,14 +64,16 @@ def test_a_person_on_a_phone_finds_the_alarm_its_chart_and_the_plan(week):
             address = re.search(r"http://\S+", server.stdout.readline())[0]
             with browsing() as (page, loaded):
                 page.goto(address)
-                assert page.locator("#nodes .name").all_inner_texts() == [NAME, "other", "third"]
+                assert page.locator("#nodes .name").all_inner_texts() == [NAME, "third", "other"]
                 assert_fits_and_holds_only_text(page)
                 page.locator("#nodes a").first.click()
                 assert NOTE in page.inner_text("main")
                 assert page.get_by_role("img", name="Vibration velocity").bounding_box()["width"] > 250
                 assert_fits_and_holds_only_text(page)
                 page.get_by_role("link", name="Watering").click()
-                assert re.search(r"third\s+34% depleted, 20 mm, 3 h 20 min, now", page.inner_text("main"))
+                assert re.search(
+                    r"third\s+(go and look\. As of .*: )?34% depleted, 20 mm, 3 h 20 min, now", page.inner_text("main")
+                )
                 page.get_by_role("link", name="Week").click()
                 assert_fits_and_holds_only_text(page)
                 page.get_by_role("link", name="Fleet").click()
@@ -79,6 +81,9 @@ def test_a_person_on_a_phone_finds_the_alarm_its_chart_and_the_plan(week):
                 page.get_by_role("button").click()
                 page.wait_for_url("**search=OTH")
                 assert page.locator("#nodes .name").all_inner_texts() == ["other"]
+                page.go_back()
+                assert page.get_by_role("searchbox").input_value() == ""
+                assert page.locator("#nodes .name").count() == 3
             assert all(url.startswith(address) for url in loaded)
         finally:
             server.terminate()
@@ -92,7 +97,7 @@ def test_the_report_is_one_file_that_tells_the_week_and_prints(week, tmp_path):
         assert page.locator("#machines tr").nth(1).inner_text().split()[-3:] == ["84", "h", "7"]
         assert "2×" in page.inner_text("#plots")  # noqa: RUF001
         assert all(words in page.inner_text("main") for words in (NAME, NOTE, "every 30 min"))
-        assert page.locator(".card figure").count() == 2
+        assert page.locator(".card figure").count() == 3  # The one that shows each trouble.
         assert_fits_and_holds_only_text(page)
         assert page.locator("a").count() == 0
         assert 1 <= len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 2
@@ -120,10 +125,10 @@ def test_a_report_cannot_be_written_over_the_database(week):
 def test_the_fleet_is_paged_and_follows_the_database(week, monkeypatch):
     monkeypatch.setattr(pages, "ROWS_A_PAGE", 2)
     client = make_app(week.path, week.clock.time).test_client()
-    assert "third" not in client.get("/").text
-    assert all("third" in client.get(f"/?page={number}").text for number in (2, 10**30))
-    week.report(THIRD, kind="soil", state="water_now", episode=1)
-    assert "third" in client.get("/?page=nonsense").text
+    assert "other" not in client.get("/").text
+    assert all("other" in client.get(f"/?page={number}").text for number in (2, 10**30))
+    week.report(OTHER, state="alarm", episode=1)
+    assert "other" in client.get("/?page=nonsense").text
 
 
 def test_the_pages_change_nothing_and_explain_what_is_wrong(week):
@@ -142,6 +147,16 @@ def test_an_empty_fleet_and_a_node_with_one_report_have_pages(farm):
     assert "There were no alerts" in client.get("/week").text
     farm.report(kind="soil", state="water_now", soil={"moisture": 0})
     assert [client.get(path).status_code for path in ("/node/1", "/plan", "/week")] == [200] * 3
+
+
+def test_no_name_in_the_report_breaks_within_a_word(week, tmp_path):
+    for node, name in ((PUMP, "Groundwater borehole"), (OTHER, "Pressurisation"), (THIRD, "Strawberries northeast")):
+        week.actions.rename(node, name)
+    (report := tmp_path / "week.html").write_text(pages.Pages(week.path).report(week.clock.now), encoding="utf-8")
+    with browsing() as (page, _):
+        page.goto(report.as_uri())
+        lines = "names => names.map(name => name.getClientRects().length - name.innerText.split(' ').length)"
+        assert max(page.eval_on_selector_all(".name", lines)) <= 0
 
 
 @pytest.mark.parametrize("address", ["8740", "127.0.0.1:port", "127.0.0.1:70000"])

@@ -23,7 +23,6 @@ class Figure(NamedTuple):
     chart: TimeChart
     title: Text
     legend: Text | None = None
-    is_score: bool = False
 
 
 def condition_figure(history: History, now: float) -> Figure:
@@ -67,7 +66,7 @@ def _machine_figure(history: History, now: float) -> Figure:
     chart = replace(
         figure.chart,
         from_zero=True,
-        limits=[Limit(1.0, "threshold")],
+        limits=[Limit(1.0, "alarm level")],
         markers=_alarms_and_answers(history),
         periods=history.curves.runs,
         periods_label="runs",
@@ -75,12 +74,7 @@ def _machine_figure(history: History, now: float) -> Figure:
         shaded_label="learning",
         when_empty="There is no score yet: it needs a machine that is running, and has been learned.",
     )
-    return Figure(
-        chart,
-        figure.title,
-        legend(("alarm", _ALARM), ("answer", _ANSWER), ("running", ("━", Tone.GOOD))),
-        is_score=True,
-    )
+    return Figure(chart, figure.title, legend(("alarm", _ALARM), ("answer", _ANSWER), ("running", ("━", Tone.GOOD))))
 
 
 def _level_figure(history: History, now: float) -> Figure:

@@ -40,16 +40,18 @@ def other(history: History, _: float) -> Text:
     return line(("Its measurements are unknown.", Tone.MUTED))
 
 
-def bands(history: History, now: float) -> Text:
+def vibration(history: History, now: float) -> Text:
+    """The bands that changed, and the figures of the waveform."""
     node, rows = history.node, []
     for band in wording.changed_bands(node):
         tone = Tone.BAD if band.change_db > 0 else Tone.INFO
         bar, _ = meter(abs(band.change_db) / _FULL_BAR_DB, 12)
         rows.append(line(fitted(wording.band_range(band), 16, "right"), (f" {band.change_db:+3.0f} dB {bar}", tone)))
-    if not rows:
-        return line(("No report has named the bands." if node.is_unusual else "No band has changed.", Tone.MUTED))
-    since = min(node.bands_since or node.state_since, node.state_since)
-    return lines(*rows, (f"since {moment(since, now)}", Tone.MUTED))
+    if rows:
+        said = f"since {moment(min(node.bands_since or node.state_since, node.state_since), now)}"
+    else:
+        said = "No report has named the bands." if node.is_unusual else "No band has changed."
+    return lines(*rows, (said, Tone.MUTED), labelled(*facts.vibration(history).items()))
 
 
 def plot(history: History, now: float) -> Text:

@@ -32,6 +32,7 @@ class Operation:
     initial: str | None = None  # None asks for a yes instead of text.
     prominent: bool = False  # Shown under the selection, not only in the menu.
     insist: Callable[[str], object] | None = None  # Takes the place of `run` once its doubt has been answered.
+    subject: str = ""  # If it is not the selection.
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,12 @@ _QUEUED = "Pending until the node confirms."
 
 
 def operations_for(
-    node: Node | None, alert: Alert | None, actions: Actions, now: float
+    node: Node | None, alert: Alert | None, actions: Actions, now: float, *, routines_have_stopped: bool = False
 ) -> list[Operation | FormOperation]:
     seen = [] if alert is None else [_acknowledge(alert, actions)]
-    if alert and alert.cleared_at is None and alert.kind in ("season_over", "stopped_too_long", "not_watered"):
+    if routines_have_stopped:
+        seen.insert(0, _end_season(None, actions))
+    elif node and any(each.kind.is_seasonal for each in node.assessment.concerns):
         seen.append(_end_season(node, actions))
     if node is None:
         return [*seen]
@@ -88,7 +91,8 @@ def _end_season(node: Node | None, actions: Actions) -> Operation:
         "it is not missed, and asks for no water.",
         lambda _: actions.end_season([node.id] if node else None),
         "Resting.",
-        prominent=True,
+        prominent=node is None or any(each.words.may_be_the_season for each in node.assessment.concerns),
+        subject="" if node else "the farm",
     )
 
 

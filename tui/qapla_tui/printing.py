@@ -32,7 +32,7 @@ _TERMINAL_TONES = Theme(
         Tone.BAD: "bold red",
     }
 )
-_PRINTED_COLUMNS = ("Name", "Block", "Kind", "State", "Water / zone", "Batt.", "Heard")
+_PRINTED_COLUMNS = ("Name", "Block", "Kind", "State", "Figure", "Batt.", "Heard")
 _SHOWN_OF_ONE = (
     *("notices", "running", "rms_g", "routine", "temperature_c", "refill_set_by_user"),
     *("depth_1_cm", "depth_2_cm", "depth_3_cm", "moisture_2", "moisture_3"),
@@ -59,12 +59,15 @@ def print_node(history: History, plot_settings: Mapping[str, str], now: float) -
     own = facts.machine(history) if node.is_machine else facts.plot(history, now) if node.is_plot else {}
     settings = ", ".join(f"{name.replace('_', ' ')} {text}" for name, text in plot_settings.items() if text)
     labelled = {"Block": node.block, "Place": node.place, **own, "Settings": settings}
-    labelled |= {"Phase": node.phase or "", **facts.training(history), **facts.link(history)}
+    labelled |= {"Phase": node.phase or "", **facts.vibration(history), **facts.training(history)}
+    labelled |= facts.link(history)
     standing = [alert for alert in history.alerts if alert.cleared_at is None]
+    told = {node.status.name: "see above."}
+    alerts = (f"Alert {alert.id}: {told.get(alert.kind) or wording.alert_story(alert)}" for alert in standing)
     paragraphs = (
         node_facts.story(node, now),
         node_facts.labelled(*((label, text) for label, text in labelled.items() if text)),
-        lines(*facts.notices(history), *(f"Alert {alert.id}: {wording.alert_story(alert)}" for alert in standing)),
+        lines(*facts.notices(history), *alerts),
         node_facts.events(history, now) if history.alerts or history.commands else Text(),
     )
     Console(theme=_TERMINAL_TONES, soft_wrap=True).print(joined("\n\n", *paragraphs), end="\n\n")

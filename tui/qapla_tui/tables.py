@@ -44,7 +44,7 @@ def _trend(node: Node, _: float) -> Part:
     return sparkline(latest_of_each, low, high), tone
 
 
-def _outlook(node: Node, _: float) -> Part:
+def _figure(node: Node, _: float) -> Part:
     figure = node.assessment.figure
     return (figure, node.status.tone if node.assessment.needs_attention else Tone.MUTED) if figure else _UNKNOWN
 
@@ -83,11 +83,11 @@ FLEET_COLUMNS: list[Column[Node]] = [
     Column("Kind", lambda node, _: (node.noun, Tone.MUTED), 7, priority=5),
     Column("State", _state, 16),
     Column("Trend", _trend, TREND_WIDTH, priority=3),
-    Column("Water / zone", _outlook, 16, priority=2),
+    Column("Figure", _figure, 16, priority=2),
     Column("Learning", _training, 9, priority=7),
     Column("Batt.", _battery, 6, priority=4, align="right"),
     Column("Signal", _signal, 8, priority=7, align="right"),
-    Column("Heard", _heard, 7, priority=1, align="right"),
+    Column("Heard", _heard, 8, priority=1, align="right"),
     Column("Why", _why, 20, priority=8, grows_to=200),
 ]
 

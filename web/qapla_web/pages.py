@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import jinja2
 
+from qapla_gateway.assessment.kinds import BY_NAME
 from qapla_gateway.clock import DAY_S
 from qapla_gateway.fleet import facts, times, wording
 from qapla_gateway.fleet.database import FleetDatabase
 from qapla_gateway.fleet.history import SPANS, Span
-from qapla_gateway.fleet.listing import Listing, inbox_order
-from qapla_gateway.fleet.model import Fleet, Node
+from qapla_gateway.fleet.listing import found, inbox_order
+from qapla_gateway.fleet.model import Alert, Fleet, Node
 from qapla_gateway.fleet.review import Review
 from qapla_gateway.irrigation import rain
 from qapla_gateway.irrigation import wording as watering
@@ -22,6 +23,11 @@ from qapla_web.charts import charts_for
 
 ROWS_A_PAGE = 100
 MOST_CHARTED_NODES, MOST_EVENTS = 40, 500  # In a report, which is to be printed.
+_SET_ASIDE = {
+    "paused": "Paused until {until}.",
+    "resting": "Rested, as its season is over.",
+    "retired": "Retired.",
+}
 
 
 def _a_week_before(time: float) -> float:
@@ -66,7 +72,8 @@ class Pages:
     def fleet(self, now: float, search: str = "", number: int = 1) -> str:
         fleet = self._fleet(now)
         own_alerts = [alert for alert in fleet.alerts if alert.node_id is None and alert.cleared_at is None]
-        page = _paged(Listing(search).of(fleet.nodes), number)
+        listed = found(fleet.nodes, search) if search.strip() else [n for n in fleet.nodes if n.retired_at is None]
+        page = _paged(listed, number)
         return _render("fleet", now, fleet=fleet, page=page, search=search, own_alerts=own_alerts)
 
     def node(self, now: float, reference: str, span_name: str = "") -> str | None:
@@ -87,7 +94,8 @@ class Pages:
             spans=sorted(SPANS, key=lambda span: span.seconds),
             charts=charts_for(history),
             alerts=sorted(history.alerts, key=inbox_order),
-            facts={"Condition": condition, "Radio and power": facts.link(history), "Node": facts.training(history)},
+            condition=condition,
+            analysis=facts.vibration(history) | facts.training(history) | facts.link(history),
             notices=facts.notices(history),
         )
 
@@ -111,7 +119,9 @@ class Pages:
             review=review,
             is_past=review.until != now,
             needy=needy,
-            charts={history.node.id: charts_for(history) for history in histories},
+            charts={history.node.id: charts_for(history)[:1] for history in histories},
+            events=[alert for alert in review.alerts if not _is_note(alert)],
+            notes=list(filter(_is_note, review.alerts)),
             deeds=_deeds(review, fleet),
             most_events=MOST_EVENTS,
             nodes=sorted(in_service, key=_by_block_and_name),
@@ -142,6 +152,10 @@ def _by_block_and_name(node: Node) -> tuple[str, str]:
     return node.block.casefold(), node.name_order
 
 
+def _is_note(alert: Alert) -> bool:
+    return alert.node_id is not None and BY_NAME[alert.kind].is_note
+
+
 def _deeds(review: Review, fleet: Fleet) -> list[Deed]:
     deeds = [
         Deed(at, alert.name, f"Acknowledged: {alert.headline}." + (f" “{alert.note}”" if alert.note else ""))
@@ -155,6 +169,11 @@ def _deeds(review: Review, fleet: Fleet) -> list[Deed]:
             f"Told the node “{wording.command_words(command, node.unit)}” ({command.status}).",
         )
         for node_id, command in review.commands
+        if (node := fleet.by_id.get(node_id))
+    ]
+    deeds += [
+        Deed(time, node.name, _SET_ASIDE[how].format(until=until and f"{times.local(until):%a %d %b %Y, %H:%M}"))
+        for node_id, time, how, until in review.set_aside
         if (node := fleet.by_id.get(node_id))
     ]
     return sorted(deeds)

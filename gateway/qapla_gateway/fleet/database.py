@@ -1,5 +1,6 @@
 """Reads the fleet for display. Each call opens the file, reads one snapshot and closes it, so any thread may call."""
 
+import json
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -111,7 +112,9 @@ class FleetDatabase:
                 f"SELECT node_id, {', '.join(Command._fields)} FROM commands WHERE queued_at >= ?", [since]
             )
             sent = [(node_id, Command(*row)) for node_id, *row in commands]
-            return Review(since, until, alerts, sent, work_done(db, since))
+            logs = db.execute("SELECT n.id, value FROM nodes AS n, json_each(n.set_aside)")
+            set_aside = [(node_id, *json.loads(deed)) for node_id, deed in logs]
+            return Review(since, until, alerts, sent, work_done(db, since), [e for e in set_aside if e[1] >= since])
 
     @contextmanager
     def _snapshot(self) -> Iterator[sqlite3.Connection]:

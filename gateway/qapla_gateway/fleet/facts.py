@@ -7,6 +7,7 @@ from qapla_gateway.fleet.times import ago
 from qapla_gateway.fleet.wording import level
 from qapla_gateway.irrigation import wording as watering
 from qapla_gateway.irrigation.plan import OUT_OF_SIGHT_H
+from qapla_gateway.irrigation.settings import INCH_MM
 from qapla_gateway.text import duration, trend_text, velocity_text
 from qapla_gateway.wire.sections import Notice
 
@@ -25,18 +26,28 @@ def machine(history: History) -> dict[str, str]:
     limits = (("run", node.max_running_s), ("stop", node.max_stopped_s))
     return {
         **_reported(Velocity=velocity_text(node.velocity_mm_s, node.zone)),
-        "Now": "" if node.running is None else f"{'running' if node.running else 'stopped'}{stretch}",
-        "Vibration": _known("{:.3g} g RMS", node.rms_g),
+        "Was" if node.assessment.case.is_old else "Now": ""
+        if node.running is None
+        else f"{'running' if node.running else 'stopped'}{stretch}",
         "In all": _listed(_known("{:,.0f} h", node.run_hours), _known("starts: {:,}", known.starts)),
         "Limits": ", ".join(f"{noun} {duration(limit_s)}" for noun, limit_s in limits if limit_s),
         **_reported(
             Routine=node.routine or "",
             Finding=_listed((node.finding or "").replace("_", " "), trend_text(node.level_trend)),
-            Waveform=_listed(_known("peak {:.2g} g", known.peak_g), _known("kurtosis {:.1f}", known.kurtosis)),
-            Shaft=_known("{:,.0f} rpm", known.shaft_hz and 60 * known.shaft_hz),
             Zones=_listed(*(f"{zone} from {limit:.1f}" for zone, limit in zones_of(history).items())),
         ),
     }
+
+
+def vibration(history: History) -> dict[str, str]:
+    """For an analyst."""
+    known = history.particulars
+    return _reported(
+        Level=_listed(
+            _known("{:.3g} g RMS", history.node.rms_g), _known("{:,.0f} rpm", known.shaft_hz and 60 * known.shaft_hz)
+        ),
+        Waveform=_listed(_known("peak {:.2g} g", known.peak_g), _known("kurtosis {:.1f}", known.kurtosis)),
+    )
 
 
 def plot(history: History, now: float) -> dict[str, str]:
@@ -48,16 +59,19 @@ def plot(history: History, now: float) -> dict[str, str]:
         (node.moisture_2, node.depth_2_cm),
         (node.moisture_3, node.depth_3_cm),
     )
-    read = [(level(value, node.unit), _known("{:.0f}", depth_cm)) for value, depth_cm in probes if value is not None]
+    is_us, celsius = node.assessment.case.farm.us_units, node.temperature_c
+    length, length_cm = ("in", INCH_MM / 10) if is_us else ("cm", 1)
+    warmth = "" if celsius is None else f"{celsius * 1.8 + 32:.0f} °F" if is_us else f"{celsius:.1f} °C"
+    read = [(level(at, node.unit), _known("{:.0f}", cm and cm / length_cm)) for at, cm in probes if at is not None]
     suffix = " kPa" if node.unit == "kpa" else "%"
     levels = "/".join([*(text.removesuffix(suffix) for text, _ in read[:-1]), *(text for text, _ in read[-1:])])
     depths = "/".join(depth for _, depth in read if depth)
     return {
-        "Tension" if node.unit == "kpa" else "Moisture": levels + (depths and f" at {depths} cm"),
+        "Tension" if node.unit == "kpa" else "Moisture": levels + (depths and f" at {depths} {length}"),
         "Water": _water_range(history),
         "Refill at": "" if node.refill_point is None else f"{level(node.refill_point, node.unit)}, {chosen_by}",
         "Watered": "" if watered_at is None else ago(max([watered_at, *history.curves.waterings]), now),
-        "Soil": _listed(_known("{:.1f} °C", node.temperature_c), _capacity(node)),
+        "Soil": _listed(warmth, _capacity(node)),
         **_reported(Routine=node.routine or ""),
     }
 
@@ -98,8 +112,10 @@ def _capacity(node: Node) -> str:
 
 def _water_range(history: History) -> str:
     advice, known = history.node.assessment.case.watering, history.particulars
-    if advice is None or advice.water_at is None or advice.water_at <= advice.made_for:
-        return watering.when(advice) if advice else ""
+    if advice is None or advice.plot.is_old:
+        return "go and look" if advice else ""
+    if advice.water_at is None or advice.water_at <= advice.made_for:
+        return watering.when(advice)
     water_at, now = advice.water_at, advice.made_for
     estimate = f"in {duration(water_at - now)}"
     if known.forecast_at is None or known.water_earliest_h is None or known.water_latest_h is None:

@@ -1,56 +1,34 @@
-"""Which nodes the fleet's table lists, and in what order."""
+"""Which nodes a search finds, and the order of alerts."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+import re
+from collections.abc import Sequence
 
 from qapla_gateway.assessment.kinds import ORDER, badness
 from qapla_gateway.assessment.terms import Urgency
 from qapla_gateway.fleet.model import Alert, Node
 
-FILTERS: dict[str, Callable[[Node], bool]] = {
-    "all in service": lambda node: node.retired_at is None,
-    "needing attention": lambda node: node.assessment.needs_attention,
-    "machines": lambda node: node.is_machine and node.retired_at is None,
-    "plots": lambda node: node.is_plot and node.retired_at is None,
-    "learning": lambda node: node.state == "learning" and node.retired_at is None,
-    "paused": lambda node: node.status.name == "paused",
-    "retired": lambda node: node.retired_at is not None,
-}
+_WORD = re.compile(r"\d+|[^\d\s_,-]+")
+SHORTEST_ID_PART = 4
 
 
-def _unknown_last(value: float | None) -> float:
-    return math.inf if value is None else value
+def found(nodes: Sequence[Node], search: str) -> list[Node]:
+    """The first reading of the search that finds anything. Retired nodes come up only if no other does."""
+    typed = search.casefold().strip()
+    readings = [[typed], typed.split()] if any(map(str.isdecimal, typed)) else [typed.split()]
+    for terms in readings:  # With a number it is first a phrase, so that "pump 2" is not pump 1 in row 2.
+        matches = list(nodes)
+        for pattern in map(_pattern, terms):
+            matches = [node for node in matches if pattern.search(node.described)]
+        if matches:
+            return [node for node in matches if node.retired_at is None] or matches
+    return [node for node in nodes if len(typed) >= SHORTEST_ID_PART and typed in node.node]
 
 
-# By column title, with what needs a look first. Ties stay in order of urgency.
-SORTS: dict[str, Callable[[Node], Any] | None] = {
-    "State": None,
-    "Name": lambda node: node.name_order,
-    "Kind": lambda node: node.noun,
-    "Water / zone": lambda node: (_unknown_last(node.assessment.water_at), -(node.velocity_mm_s or 0)),
-    "Learning": lambda node: (node.phase != "holding", _unknown_last(node.progress)),
-    "Batt.": lambda node: _unknown_last(node.battery_v),
-    "Signal": lambda node: _unknown_last(node.rssi_dbm),
-    "Heard": lambda node: node.heard_at or 0,
-    "Block": lambda node: (not node.block, node.block.casefold()),
-}
-
-
-@dataclass(frozen=True)
-class Listing:
-    search: str = ""
-    filter: str = "all in service"
-    sort: str = "State"
-
-    def of(self, by_urgency: Sequence[Node]) -> list[Node]:
-        nodes = list(filter(FILTERS[self.filter], by_urgency))
-        for word in self.search.casefold().split():
-            nodes = [n for n in nodes if word in f"{n.name} {n.status.words} {n.node} {n.block} {n.place}".casefold()]
-        if key := SORTS[self.sort]:
-            nodes.sort(key=key)
-        return nodes
+def _pattern(term: str) -> re.Pattern[str]:
+    """A number must be found whole."""
+    words = _WORD.findall(term) or [term]
+    parts = (rf"(?<!\d)0*{word.lstrip('0') or 0}(?!\d)" if word.isdecimal() else re.escape(word) for word in words)
+    return re.compile("[ _,#-]*".join(parts))
 
 
 def inbox_order(alert: Alert) -> tuple[int, ...]:

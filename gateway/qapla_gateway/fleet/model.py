@@ -39,6 +39,7 @@ class Node(Known):
     assessment: Assessment = field(init=False, compare=False, repr=False)
     status: Status = field(init=False)
     name_order: str = field(init=False)
+    described: str = field(init=False)  # What a search looks through.
     urgency: tuple[Any, ...] = field(init=False)
 
     def assessed(self, farm: Farm, now: float) -> "Node":
@@ -46,6 +47,9 @@ class Node(Known):
         self.status = self.assessment.status
         self.name_order = _DIGITS.sub(lambda digits: digits[0].zfill(10), self.name.casefold())
         self.urgency = self.assessment.rank, self.name_order, self.id
+        wrong = [each.words.headline for each in self.assessment.concerns]
+        known_as = self.name, self.block, self.place, self.noun, self.crop or "", self.status.words, *wrong
+        self.described = "\n".join(known_as).casefold()
         return self
 
     @property

@@ -42,6 +42,7 @@ class Review:
     alerts: Sequence[Alert]  # Those that stood at any time in the period, oldest first.
     commands: Sequence[tuple[int, Command]]  # With the node's id.
     work: Mapping[int, Work]
+    set_aside: Sequence[tuple[int, float, str, float | None]]  # The node's id, when, how and until when.
 
 
 def reference_time(db: sqlite3.Connection, now: float) -> float:

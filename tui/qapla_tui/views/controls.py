@@ -29,6 +29,7 @@ class Controls(Flow):
         super().__init__(id="controls", gap="  ")
         self._actions, self._clock, self._extras, self._changed = Actions(path, clock), clock, extras, changed
         self._path = path
+        self.routines_have_stopped = False  # The farm-wide alert stands, and is answered from any selection.
 
     def offer(self, node: Node | None, alert: Alert | None) -> None:
         keys = [(o.key, o.label) for o in self._operations(node, alert) if o.prominent]
@@ -51,12 +52,15 @@ class Controls(Flow):
             menu = Choose(node.name, [(key, label) for key, label, _ in choices])
             self.app.push_screen(menu, lambda index: None if index is None else choices[index][2]())
         elif starts := [start for choice_key, _, start in choices if choice_key == key]:
-            starts[-1]()
+            starts[0]()
         elif node:
             self._tell(node.name, f"The key {key} does nothing for this node. Press {MENU_KEY} to see what does.")
 
     def _operations(self, node: Node | None, alert: Alert | None) -> list[Operation | FormOperation]:
-        return operations_for(node, alert, self._actions, self._clock())
+        own = operations_for(
+            node, alert, self._actions, self._clock(), routines_have_stopped=self.routines_have_stopped
+        )
+        return [each for each in own if all(each.key != extra.key for extra in self._extras_for(node))]
 
     def _extras_for(self, node: Node | None) -> list[NodeAction]:
         return [extra for extra in self._extras if node and node.kind in extra.kinds]
@@ -69,6 +73,7 @@ class Controls(Flow):
             form = Form(f"{operation.label} · {name}", operation.hints, operation.load, operation.save)
             self.app.push_screen(form, lambda saved: self._finish(name, "Saved.") if saved else None)
             return
+        name = operation.subject or name
         heading, question = f"{operation.label} · {name}", line(operation.question)
 
         def run() -> str:

@@ -12,10 +12,10 @@ from textual.widgets import Input
 
 from qapla_gateway.fleet import wording
 from qapla_gateway.fleet.history import History
-from qapla_gateway.fleet.listing import FILTERS, SORTS, Listing
 from qapla_gateway.fleet.model import Fleet, Node
 from qapla_gateway.fleet.tone import Tone
 from qapla_tui import node_charts, node_facts
+from qapla_tui.listing import FILTERS, SORTS, Listing
 from qapla_tui.tables import FLEET_COLUMNS
 from qapla_tui.text import line
 from qapla_tui.widgets.dialogs import Choose
@@ -38,7 +38,7 @@ class FleetView(Vertical):
         self.table.when_empty = "No node matches. Press escape to see them all."
         self._counts, self._search = (
             Flow(id="counts"),
-            Input(placeholder="Name, block, place, state or id", compact=True),
+            Input(placeholder="Name, block, place, fault, state or id", compact=True),
         )
         self._chart, self._summary = ChartPanel(classes="when-tall"), TextPanel(classes="summary")
         self._listing, self._fleet, self._now = Listing(), Fleet(), 0.0

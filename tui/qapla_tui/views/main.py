@@ -83,7 +83,9 @@ class MainScreen(Screen[None]):
         self._top_bar.show(self._tab, fleet, exact_now)
         self._show_line(self._guide, self._guidance(), Tone.PLAIN)
         troubles = [f"Not up to date: {problem}"] if problem and fleet.nodes else wording.undelivered(fleet)
-        self._show_line(self._problem, "; ".join(troubles), Tone.BAD)
+        season = [alert for alert in fleet.alerts if alert.kind == "season_over" and alert.cleared_at is None]
+        self._controls.routines_have_stopped = bool(season)
+        self._show_line(self._problem, "; ".join([*troubles, *map(wording.alert_story, season)]), Tone.BAD)
         if not fleet.nodes and self._tab != "alerts":
             self._welcome.show(first_steps(self._feed.database.path, problem))
             self._switcher.current = "welcome"

@@ -1,4 +1,4 @@
-"""The two tabs about one node: its condition, and its learning and link."""
+"""The two tabs about one node: its condition, and an analyst's view of its learning, vibration and link."""
 
 from collections.abc import Callable
 from typing import ClassVar
@@ -42,23 +42,23 @@ class NodeView(Vertical, can_focus=True):
         super().__init__(id=id)
         self._heading, self._chart = TextPanel(classes="heading"), ChartPanel()
         self._left, self._right = Box(), Box()
+        self._swapped = False
+
+    async def action_swap(self) -> None:
+        self._swapped = not self._swapped
+        await self.run_action("screen.redraw")
 
 
 class ConditionView(NodeView):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("c", "swap_charts", "Chart")]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("c", "swap", "Chart")]
 
     def __init__(self) -> None:
         super().__init__("node")
-        self._middle, self._second_chart = Box(), ChartPanel(classes="when-tall")
-        self._swapped = False
+        self._second_chart = ChartPanel(classes="when-tall")
 
     def compose(self) -> ComposeResult:
         yield from (self._heading, self._chart, self._second_chart)
-        yield Horizontal(self._left, self._middle, self._right, classes="boxes")
-
-    async def action_swap_charts(self) -> None:
-        self._swapped = not self._swapped
-        await self.run_action("screen.redraw")
+        yield Horizontal(self._left, self._right, classes="boxes")
 
     def show_selected(self, node: Node | None, history: History | None, now: float) -> None:
         figures = node_charts.condition_figures(history, now)[:: -1 if self._swapped else 1] if history else []
@@ -70,22 +70,19 @@ class ConditionView(NodeView):
             return
         self._heading.show(node_facts.story(node, now))
         self._left.fill(node.noun.capitalize(), _FACTS[node.noun], history, now)
-        self._middle.fill("Bands that changed", node_facts.bands, history, now)
-        # A narrow screen has room for two boxes, and the bands go with the score.
-        shows_bands = bool(node.bands and figures and figures[0].is_score)
-        self._middle.display = node.is_machine and (shows_bands or self.screen.has_class("-wide"))
-        self._left.display = not self._middle.display or self.screen.has_class("-wide")
 
 
 class LearningView(NodeView):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("c", "swap", "Box")]
+
     def __init__(self) -> None:
         super().__init__("learning")
-        self._signal, self._battery = ChartPanel(), ChartPanel()
+        self._signal, self._battery, self._middle = ChartPanel(), ChartPanel(), Box()
 
     def compose(self) -> ComposeResult:
         yield from (self._heading, self._chart)
         yield Horizontal(self._battery, self._signal, classes="when-tall")
-        yield Horizontal(self._left, self._right, classes="boxes")
+        yield Horizontal(self._left, self._middle, self._right, classes="boxes")
 
     def show_selected(self, node: Node | None, history: History | None, now: float) -> None:
         self._chart.show(node_charts.loss_figure(history, now) if history else None)
@@ -93,5 +90,9 @@ class LearningView(NodeView):
         self._battery.show(node_charts.battery_figure(history, now) if history else None)
         self._left.fill("Training", node_facts.training, history, now)
         self._right.fill("Link", node_facts.link, history, now)
+        self._middle.fill("Vibration, and bands that changed", node_facts.vibration, history, now)
         if node:
             self._heading.show(lines(node_facts.heading(node, now), wording.learning_sentence(node)))
+            is_wide = self.screen.has_class("-wide")  # Otherwise there is room for two boxes.
+            self._middle.display = node.is_machine and (is_wide or bool(node.bands) != self._swapped)
+            self._right.display = is_wide or not self._middle.display

@@ -11,6 +11,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from qapla_gateway.actions import Actions
+from qapla_gateway.assessment.terms import sentences
 from qapla_gateway.errors import GatewayError
 from qapla_gateway.fleet.model import Node
 from qapla_gateway.fleet.spectra import LatestSpectra, latest_spectra
@@ -73,7 +74,7 @@ class SpectraScreen(ModalScreen[None]):
         self._wants_new = True
 
     async def _watch_pieces(self) -> None:
-        name = joined("   ", (self._node.name, Tone.STRONG), self._node.assessment.words.headline)
+        name = joined("   ", (self._node.name, Tone.STRONG), sentences(self._node.assessment.words.headline))
         is_first_look = True
         while True:
             try:
