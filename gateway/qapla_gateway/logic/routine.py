@@ -69,10 +69,9 @@ def expect(runs: list[Span], unheard: list[Span], running: bool, was_regular_at:
     rests = bool(lengths) and median(lengths) < ALL_DAY_SHARE * DAY_S
     unknown = [(_local(since) - ON_TIME_S / 2, _local(until) + ON_TIME_S / 2) for since, until in unheard]
     rhythm, excused = _learn([_local(start) for start, _ in runs], unknown)
-    ran_s = sum(max(end - max(start, ended - WEEK_S), 0) for start, end in runs)
     relearning = was_regular_at is not None and began < was_regular_at + RELEARNING_S
     keeps_hours = (rhythm or relearning) and rests and len(lengths) >= LEAST_RUNS - 1
-    if ran_s > ALL_DAY_SHARE * WEEK_S and runs[0][0] <= ended - WEEK_S and not keeps_hours:
+    if not keeps_hours and _ran_all_day(runs, unheard):
         if running:
             return Routine("all day", is_regular=True)
         return Routine("all day", ended, heard_since + LEAST_OVERRUN_S, is_regular=True)
@@ -92,6 +91,17 @@ def expect(runs: list[Span], unheard: list[Span], running: bool, was_regular_at:
             longest_s = lengths[-2 if len(lengths) > 2 * NEIGHBOURS else -1]
             routine.stop_by = heard_since + longest_s + min(max(longest_s, LEAST_OVERRUN_S), GRACE_S)
     return routine
+
+
+def _ran_all_day(runs: list[Span], unheard: list[Span]) -> bool:
+    """For the week up to the end of the last run. Only a pause that was heard counts."""
+    since = runs[-1][1] - WEEK_S
+    ran_s = sum(max(end - max(start, since), 0) for start, end in runs)
+    if runs[0][0] > since or ran_s < WEEK_S / 2:
+        return False
+    pauses = [(max(end, since), start) for (_, end), (start, _) in pairwise(runs) if start > since]
+    unheard_s = sum(max(min(start, until) - max(end, lost), 0) for end, start in pauses for lost, until in unheard)
+    return ran_s > ALL_DAY_SHARE * (WEEK_S - unheard_s)
 
 
 def _learn(starts: list[float], unheard: list[Span]) -> tuple[Rhythm | None, list[Span]]:
@@ -118,6 +128,7 @@ def _learn(starts: list[float], unheard: list[Span]) -> tuple[Rhythm | None, lis
     for first in (oldest, max(oldest, days[-1] - LONGEST_PERIOD_DAYS)):  # The second forgets an older routine.
         if fits := [fit for period in periods if (fit := _repeats(came, period, first, days[-1]))]:
             break
+        periods.discard(7)  # Two weeks are too often alike by chance.
     else:
         return None, []
     _, period, remainders = min(fits)

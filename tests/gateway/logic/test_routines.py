@@ -104,6 +104,11 @@ def test_an_all_day_pump_may_pause_but_not_stop(farm):
     assert late[-1] == farm.clock.now
 
 
+def test_an_outage_does_not_count_as_an_all_day_pumps_pause(farm):
+    late = play(farm, range(13), pump([(at(0), at(10, 9)), (at(10, 10), at(12))]), unheard=(at(9), at(10, 12)))
+    assert 0 < late[0] - at(12) < 6 * HOUR_S
+
+
 def test_runs_shorter_than_the_time_between_reports_are_seen(farm):
     late = play(farm, range(11), pump(runs_on(range(9), length_h=0.25)))
     assert 0 < late[0] - at(9, 6) < DAY_S
