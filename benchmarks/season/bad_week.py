@@ -36,8 +36,10 @@ class BadWeek:
         }
         return self.alerts_owed(working) & heard
 
-    def misdated_reports(self) -> int:
+    def misdated_reports(self, *, avoidably: bool = False) -> int:
+        """Avoidably, if a network server's clock could have exposed the date, and it is not marked as doubtful."""
         query = "SELECT count(*) FROM reports WHERE id > ? AND id <= ? AND abs(time - ?) > ?"
+        query += " AND NOT doubtful AND node_id IN (SELECT id FROM nodes WHERE link = 'mqtt')" * avoidably
         return sum(
             self._house.db.execute(query, [*each, MISDATED_BEYOND_S]).fetchall()[0][0] for each in self._arrivals
         )

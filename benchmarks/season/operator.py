@@ -44,7 +44,7 @@ class Operator:
             site = self._sites.get(news.subject)
             if site and self._explain(site, news):
                 continue
-            if news.kind in ("link_down", "silent"):
+            if news.kind in ("link_down", "silent") or (news.kind == "outage" and self._was_killed(news.time)):
                 self._count_link_alert(site, news)
             else:
                 self.false_alerts.setdefault(news.alert_id, f"day {day}, {news.text}")
@@ -83,7 +83,7 @@ class Operator:
         if news.alert_id not in self._counted:
             self._counted.add(news.alert_id)
             cause = site and ("silent_in_outage" if self._was_out(site, news.time) else "silent")
-            self.link_alerts[cause or "link_down"] += 1
+            self.link_alerts[cause or news.kind] += 1
 
     def _attend(self, site: Site, event: Event) -> None:
         site.mend(event, self._house.clock.true_s)
@@ -99,6 +99,9 @@ class Operator:
     def _answer(self, site: Site, action: Action) -> None:
         site.asked_to_learn = True
         self._actions.queue_command(site.name, action)
+
+    def _was_killed(self, now: float) -> bool:
+        return any(begin <= now <= end + HOUR_S for begin, end in self.outages)
 
     def _was_out(self, site: Site, now: float) -> bool:
         """In the silence that has just been told, which may have ended within the hour."""
