@@ -1,7 +1,9 @@
 """Each page as text, from the read model and the wording that the monitor uses."""
 
 import math
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +11,7 @@ import jinja2
 
 from qapla_gateway.assessment.kinds import BY_NAME
 from qapla_gateway.clock import DAY_S
+from qapla_gateway.errors import GatewayError
 from qapla_gateway.fleet import facts, times, wording
 from qapla_gateway.fleet.database import FleetDatabase
 from qapla_gateway.fleet.history import SPANS, Span
@@ -30,8 +33,8 @@ _SET_ASIDE = {
 }
 
 
-def _a_week_before(time: float) -> float:
-    return time - 7 * DAY_S
+def _a_week_before(end: float) -> float:
+    return end - 7 * DAY_S
 
 
 def _as_text(value: Any) -> Any:
@@ -68,6 +71,8 @@ class Pages:
     def __init__(self, path: Path) -> None:
         self._database = FleetDatabase(path)
         self._known: Fleet | None = None
+        with suppress(GatewayError):  # Each page says so itself.
+            self._fleet(time.time())  # Every node is assessed now, so that the first visitor does not wait for it.
 
     def fleet(self, now: float, search: str = "", number: int = 1) -> str:
         fleet = self._fleet(now)
@@ -172,8 +177,8 @@ def _deeds(review: Review, fleet: Fleet) -> list[Deed]:
         if (node := fleet.by_id.get(node_id))
     ]
     deeds += [
-        Deed(time, node.name, _SET_ASIDE[how].format(until=until and f"{times.local(until):%a %d %b %Y, %H:%M}"))
-        for node_id, time, how, until in review.set_aside
+        Deed(at, node.name, _SET_ASIDE[how].format(until=until and f"{times.local(until):%a %d %b %Y, %H:%M}"))
+        for node_id, at, how, until in review.set_aside
         if (node := fleet.by_id.get(node_id))
     ]
     return sorted(deeds)

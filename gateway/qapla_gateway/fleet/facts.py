@@ -2,7 +2,6 @@
 
 from qapla_gateway.clock import HOUR_S
 from qapla_gateway.fleet.history import History, zones_of
-from qapla_gateway.fleet.model import Node
 from qapla_gateway.fleet.times import ago
 from qapla_gateway.fleet.wording import level
 from qapla_gateway.irrigation import wording as watering
@@ -42,12 +41,9 @@ def machine(history: History) -> dict[str, str]:
 def vibration(history: History) -> dict[str, str]:
     """For an analyst."""
     known = history.particulars
-    return _reported(
-        Level=_listed(
-            _known("{:.3g} g RMS", history.node.rms_g), _known("{:,.0f} rpm", known.shaft_hz and 60 * known.shaft_hz)
-        ),
-        Waveform=_listed(_known("peak {:.2g} g", known.peak_g), _known("kurtosis {:.1f}", known.kurtosis)),
-    )
+    rms, rpm = _known("{:.3g} g RMS", history.node.rms_g), _known("{:,.0f} rpm", known.shaft_hz and 60 * known.shaft_hz)
+    waveform = _listed(_known("peak {:.2g} g", known.peak_g), _known("kurtosis {:.1f}", known.kurtosis))
+    return _reported(Level=_listed(rms, rpm), Waveform=waveform)
 
 
 def plot(history: History, now: float) -> dict[str, str]:
@@ -63,6 +59,7 @@ def plot(history: History, now: float) -> dict[str, str]:
     length, length_cm = ("in", INCH_MM / 10) if is_us else ("cm", 1)
     warmth = "" if celsius is None else f"{celsius * 1.8 + 32:.0f} °F" if is_us else f"{celsius:.1f} °C"
     read = [(level(at, node.unit), _known("{:.0f}", cm and cm / length_cm)) for at, cm in probes if at is not None]
+    full = None if node.field_capacity is None else level(node.field_capacity, node.unit)
     suffix = " kPa" if node.unit == "kpa" else "%"
     levels = "/".join([*(text.removesuffix(suffix) for text, _ in read[:-1]), *(text for text, _ in read[-1:])])
     depths = "/".join(depth for _, depth in read if depth)
@@ -71,7 +68,7 @@ def plot(history: History, now: float) -> dict[str, str]:
         "Water": _water_range(history),
         "Refill at": "" if node.refill_point is None else f"{level(node.refill_point, node.unit)}, {chosen_by}",
         "Watered": "" if watered_at is None else ago(max([watered_at, *history.curves.waterings]), now),
-        "Soil": _listed(warmth, _capacity(node)),
+        "Soil": _listed(warmth, _known("full at {}", full)),
         **_reported(Routine=node.routine or ""),
     }
 
@@ -104,10 +101,6 @@ def notices(history: History) -> list[str]:
 def _reported(**facts: str) -> dict[str, str]:
     """Older firmware never sends these, so they take no row until they come."""
     return {label: text for label, text in facts.items() if text}
-
-
-def _capacity(node: Node) -> str:
-    return "" if node.field_capacity is None else f"full at {level(node.field_capacity, node.unit)}"
 
 
 def _water_range(history: History) -> str:

@@ -22,13 +22,6 @@ _WATERINGS = """SELECT iif(time - watered_at < ?3, watered_at, NULL), watered, t
     WHERE node_id = ?1 AND time >= ?2 AND (watered OR time - watered_at < ?3)"""
 
 
-class _Counters(NamedTuple):
-    time: float
-    device: str
-    run_hours: float
-    starts: int
-
-
 class Work(NamedTuple):
     run_hours: float | None = None
     starts: int | None = None
@@ -57,7 +50,7 @@ def work_done(db: sqlite3.Connection, since: float) -> dict[int, Work]:
         if kind == "soil":
             work[node_id] = Work(waterings=_waterings(db, node_id, since))
         else:
-            work[node_id] = _running(list(map(_Counters._make, db.execute(_COUNTERS, [node_id, since, DAY_S]))), since)
+            work[node_id] = _running(db.execute(_COUNTERS, [node_id, since, DAY_S]).fetchall(), since)
     return work
 
 
@@ -71,13 +64,12 @@ def _waterings(db: sqlite3.Connection, node_id: int, since: float) -> list[float
     return [b for a, b in pairwise([0, *sorted(dated + flagged)]) if b - a > ONE_WATERING_S and b >= since]
 
 
-def _running(counters: Sequence[_Counters], since: float) -> Work:
+def _running(counters: Sequence[tuple[float, str, float, int]], since: float) -> Work:
     """A counter steps back when a power cut returns its node to a checkpoint, and another device's is unrelated."""
     run_hours = starts = 0.0
-    for earlier, later in pairwise(counters):
-        elapsed_s = later.time - earlier.time
-        if later.device == earlier.device and elapsed_s > 0:
-            in_period = min((later.time - since) / elapsed_s, 1)
-            run_hours += in_period * min(max(later.run_hours - earlier.run_hours, 0), elapsed_s / HOUR_S + _ROUNDING_H)
-            starts += in_period * max(later.starts - earlier.starts, 0)
+    for (began, device_before, hours_before, starts_before), (ended, device, hours, count) in pairwise(counters):
+        if device == device_before and ended > began:
+            in_period = min((ended - since) / (ended - began), 1)
+            run_hours += in_period * min(max(hours - hours_before, 0), (ended - began) / HOUR_S + _ROUNDING_H)
+            starts += in_period * max(count - starts_before, 0)
     return Work(run_hours, round(starts)) if counters[1:] else Work()
