@@ -21,7 +21,7 @@ async def test_the_selected_node_stays_selected_and_in_view_when_the_order_chang
         for number in range(1, 201):
             report(farm, number)
     async with monitor(farm.path, farm.clock.time) as user:
-        await user.press("end", "pageup", "pageup", "pageup", "down")
+        await user.press("end", *["pageup"] * 3, *["up"] * 5)
         await user.until(lambda: "pump 150 " in user.selected_row)
         for number in range(160, 201):
             report(farm, number, state="alarm", episode=1)
