@@ -14,6 +14,7 @@ from qapla_gateway.irrigation.refill_point import doubt_about, parse_refill_poin
 from qapla_gateway.logic import alerts, commands, replacement, silence, spectra, unheard
 from qapla_gateway.store.database import open_reader, open_writer, storage_errors
 from qapla_gateway.store.keys import KeyFile, NodeKey, plain_node
+from qapla_gateway.store.known import farm_of
 from qapla_gateway.store.transaction import Row, Transaction, transaction
 from qapla_gateway.text import MAX_NAME_CHARACTERS, printable, storable
 from qapla_gateway.wire.command import Action
@@ -161,6 +162,8 @@ class Actions:
                 block = checked_location(block)
                 others = (name for (name,) in tx.rows("SELECT DISTINCT block FROM nodes WHERE id != ?", row["id"]))
                 tx.update_node(row["id"], block=next((n for n in others if n.casefold() == block.casefold()), block))
+                if farm_of(tx).nobody_hears(row["kind"], row["block"]):
+                    alerts.remind_now(tx, row["id"])
             if place is not None:
                 tx.update_node(row["id"], place=checked_location(place))
 

@@ -255,7 +255,7 @@ class Config(Table):
         heard: dict[str, list[str] | None] = {}
         for chief in (kind for kind in KINDS if kind.has_episodes and self.notify):
             takers = [each for each in self.notify.values() if each.kinds is None or chief.name in each.kinds]
-            takers = [each for each in takers if each.least_urgency is not Urgency.URGENT or chief.name == "alarm"]
+            takers = [each for each in takers if each.least_urgency is not Urgency.URGENT]
             blocks = sorted({block.casefold() for each in takers for block in each.blocks or ()})
             heard[chief.has_episodes] = None if any(each.blocks is None for each in takers) else blocks
         return heard

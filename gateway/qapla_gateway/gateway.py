@@ -24,6 +24,7 @@ from qapla_gateway.messages import Downlink, Outcome, Refused, Uplink
 from qapla_gateway.network_servers import parse_uplink
 from qapla_gateway.store.database import open_writer
 from qapla_gateway.store.keys import KeyFile
+from qapla_gateway.store.known import farm_of
 from qapla_gateway.store.transaction import Transaction, transaction
 from qapla_gateway.text import duration, local_time, storable
 from qapla_gateway.wire.envelope import SALT_BYTES
@@ -203,6 +204,8 @@ class Gateway:
     def declare_wishes(self, low_battery_v: float, heard_blocks: Mapping[str, list[str] | None]) -> None:
         """The daemon's settings that an assessment needs, as in `Farm`."""
         with self.batch() as tx:
+            if farm_of(tx).heard_blocks not in ({}, heard_blocks):
+                alerts.remind_now(tx)
             tx.update("gateway", 1, {"low_battery_v": low_battery_v, "heard_blocks": json.dumps(heard_blocks)})
             alerts.follow_standing(tx)
 

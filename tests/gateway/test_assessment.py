@@ -125,7 +125,7 @@ def test_calm_needs_a_node_that_can_judge_and_somebody_to_tell(farm):
         ('blocks = ["North"]', ["other", "pump-1"]),
         ('blocks = ["north", "North field"]', ["other"]),
         ('kinds = ["water_now"]', ["other", "pump-1"]),
-        ('least_urgency = "urgent"', ["third"]),
+        ('least_urgency = "urgent"', ["other", "pump-1", "third"]),
         ("", []),
     ],
 )
@@ -170,22 +170,40 @@ def test_an_alarm_acknowledged_under_the_first_release_is_told_as_it_now_is(tmp_
         assert [title.split(": ")[1] for title in farm.told()[told:]].count("unusual vibration") == 1
 
 
-def test_the_end_of_a_season_is_one_message_and_one_answer(farm):
-    nodes = {PUMP: {"state": "off"}, OTHER: plot(0.29, 200), THIRD: plot(0.29, 200)}
-    for node, fields in nodes.items():
-        farm.report(node, **fields)
-    routine = "UPDATE nodes SET routine = 'daily', routine_due_at = ?1, routine_late_at = ?1 + 3600 * (2 + id)"
-    farm.gateway.db.execute(routine, [farm.clock.now])
+@pytest.mark.parametrize(("state", "hours"), [("water_soon", 110), ("water_soon", None), ("normal", None)])
+def test_the_plan_the_morning_and_the_status_are_calm_together_or_not_at_all(farm, state, hours):
+    farm.report(**plot(0.242, hours, state))
+    calm = [not fleet(farm).nodes[0].assessment.needs_attention, "Nothing needs" in morning(farm)]
+    assert [*calm, "Nothing needs" in watering.verdict(fleet(farm).plan)] == [hours is not None] * 3
 
-    def live(hours, **changed):
-        for _ in range(hours):
+
+def test_an_alarm_that_nobody_heard_is_told_once_its_node_is_covered(farm):
+    farm.gateway.declare_wishes(3.4, {"vibration": ["north"]})
+    farm.report(state="alarm")
+    farm.actions.set_location(PUMP, "North")
+    farm.wait(1)
+    assert farm.told()[1:] == ["pump-1: unusual vibration (reminder)"]
+
+
+def test_the_end_of_a_season_is_one_message_and_one_answer_and_a_later_stop_is_another(farm):
+    def live(days, *working):
+        for hour in range(days * 24):
             farm.wait(HOUR_S)
-            for node, fields in nodes.items():
-                farm.report(node, next_within_s=HOUR_S, **fields | (changed if node != PUMP else {}))
+            for node in (PUMP, OTHER, THIRD, "00000000000000d4"):
+                running = node in working and hour % 24 < 8
+                if running != runs.get(node, (None,))[0]:
+                    runs[node] = running, farm.clock.now
+                machine = {"running": running, "stretch_s": farm.clock.now - runs[node][1]}
+                farm.report(node, state="normal" if running else "off", vibration=machine, next_within_s=HOUR_S)
 
-    live(72)
+    runs = {}
+    live(10, PUMP, OTHER, THIRD, "00000000000000d4")
+    live(5, PUMP)
     assert farm.told() == ["gateway: most routines have stopped"]
-    assert qapla("node", "end-season", "--db", farm.path).stdout == "Resting: pump-1, other, third.\n"
-    live(48, state="water_now", episode=1)
-    assert len(farm.told()) == 1
+    live(2)
+    assert farm.told()[1:] == ["pump-1: not running as usual"]
+    assert farm.actions.end_season() == ["pump-1", "other", "third", "00000000000000d4"]
+    live(2)
+    assert len(farm.told()) == 2
     assert {node.status.name for node in fleet(farm).nodes} == {"resting"}
+    assert qapla("node", "end-season", "--db", farm.path).stdout == "No node has missed its routine.\n"

@@ -9,7 +9,6 @@ from contextlib import closing
 
 import pytest
 
-from qapla_gateway.fleet import wording
 from qapla_gateway.fleet.database import FleetDatabase
 from qapla_gateway.wire.generate import generated_files
 from qapla_gateway.wire.report import PARTS, STATE_CODES

@@ -33,14 +33,15 @@ RESTING, PAUSED, RETIRED = SET_ASIDE = (
 )
 STATUSES = [*(kind.status for kind in KINDS), *CALM.values(), *SET_ASIDE]
 _NODE_KINDS = [(kind, kind.name, kind.raised) for kind in KINDS if kind.raised]
-_WITHOUT_READINGS = (State.UNKNOWN, State.SENSOR_FAULT)
-_UNJUDGED = (*_WITHOUT_READINGS, State.LEARNING, State.WAITING, UNHEARD)
+_WITHOUT_READINGS = (State.UNKNOWN, State.SENSOR_FAULT, State.WAITING)
+_UNJUDGED = (*_WITHOUT_READINGS, State.LEARNING, UNHEARD)
 
 
 class Concern(NamedTuple):
     kind: AlertKind
     words: Words
     is_alert: bool  # Otherwise it is only shown.
+    is_seen: bool  # Otherwise it stands only because nothing has shown that it is over.
 
 
 @dataclass(slots=True)
@@ -86,7 +87,7 @@ class Assessment:
     @property
     def figure(self) -> str:
         node, advice = self.case.node, self.case.watering
-        if advice:
+        if advice and self.status not in SET_ASIDE:
             return watering.briefly(advice)
         return (self.lead and self.lead.words.figure) or velocity_text(node.velocity_mm_s, node.zone)
 
@@ -133,10 +134,10 @@ def assess(node: Known, farm: Farm, now: float) -> Assessment:
     case = _case(node, farm, now)
     standing, concerns = node.open_alerts.split(), []
     for kind, name, raised in _NODE_KINDS:
-        holds = raised(case) or (name in standing and kind.over and not kind.over(case))
+        holds = (is_seen := raised(case)) or (name in standing and kind.over and not kind.over(case))
         if holds and not (kind.is_seasonal and node.resting_since is not None):
             words = kind.words(case) if callable(kind.words) else kind.words
-            concerns.append(Concern(kind, words, name in standing or bool(kind.told(case))))
+            concerns.append(Concern(kind, words, name in standing or bool(kind.told(case)), bool(is_seen)))
     concerns.sort(key=lambda concern: -concern.words.urgency.rank)
     return Assessment(case, concerns)
 
@@ -153,6 +154,8 @@ def _case(node: Known, farm: Farm, now: float) -> Case:
             state = State.WATER_NOW
         elif advice.is_for_the_crop and (advice.water_at or math.inf) <= node.last_seen + SOON_S:
             state = State.WATER_SOON
+        elif state == State.WATER_SOON and not (advice.is_due or advice.needs_a_look):
+            state = State.NORMAL  # The node is slow to withdraw a warning.
     return Case(node, farm, now, state, advice, is_old, not is_unheard and state not in _WITHOUT_READINGS)
 
 

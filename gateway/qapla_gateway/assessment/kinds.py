@@ -64,9 +64,8 @@ def _machine_fault(case: Case) -> Words:
     """Early damage leaves the velocity flat, so that is quoted only once it is rough."""
     node = case.node
     headline, advice, subject = DAMAGE.get(node.finding, UNNAMED)
-    is_scored = case.state != State.LEARNING and case.state != State.NORMAL and node.trend
-    score = unpack_trend(node.trend)[-1] if is_scored else None  # A stopped machine keeps the one from when it ran.
-    times = "" if score is None else f"{score:.{int(score < 3)}f} times the alarm level"
+    score = unpack_trend(node.trend)[-1] if node.trend else None  # A stopped machine keeps the one from when it ran.
+    times = f"{round(score, int(score < 3)):g} times the alarm level" if score and score >= 1.05 else ""
     pace = trend_text(node.level_trend) if node.level_trend != Trend.STEADY else ""
     clauses = [times and f"is at {times}", pace and f"{'is' if pace == Trend.RISING else 'has'} {pace}"]
     changes_db = [band["change_db"] for band in json.loads(node.bands or "[]")]
@@ -83,11 +82,15 @@ def _machine_fault(case: Case) -> Words:
         velocity=(node.velocity_mm_s, WORSE_VIBRATION_RATIO),
         rms=(node.rms_g if node.running and not node.zone else None, WORSE_VIBRATION_RATIO),
     )
+    if is_quieter:
+        headline, advice = "may be running dry", "Check that it has water, and its belt."
+    elif is_urgent and node.finding == Finding.BEARING:
+        advice = "Inspect the bearing, and plan a repair."
     return Words(
         headline,
-        STOP_IT if node.zone == Zone.D else "Check that it has water, and its belt." if is_quieter else advice,
+        STOP_IT if node.zone == Zone.D else advice,
         sentences(
-            "it has gone quieter, as when it runs dry or loses its load" if is_quieter else None,
+            "it has gone quieter, as when it loses its load" if is_quieter else None,
             f"{subject} {', and '.join(filter(None, clauses))}" if any(clauses) else None,
             rough and f"its vibration ({rough}) is {ROUGH_ZONES[node.zone]}",
         ),
@@ -95,7 +98,7 @@ def _machine_fault(case: Case) -> Words:
         rough or (times.replace(" times the alarm level", " x alarm") if times else subject.removeprefix("the ")),
         "velocity_mm_s" if rough and node.velocity_mm_s else "score" if times else "rms_g",
         levels | ({"zone": list(Zone).index(Zone(node.zone))} if node.zone else {}),
-        {"score": times} | ({"velocity": rough} if rough else {}),
+        {name: text for name, text in (("score", times), ("velocity", rough)) if text},
     )
 
 
@@ -129,7 +132,7 @@ def _stretch(case: Case, running: bool) -> Words:
     if limit_s := node.max_running_s if running else node.max_stopped_s:
         levels = _levels(stretch=(node.stretch_s, WORSE_STRETCH_RATIO))
         return replace(words, detail=f"{words.detail} Its limit is {duration(limit_s)}.", urgency=URGENT, levels=levels)
-    words = replace(words, detail=f"{words.detail} It usually runs {node.routine}.")
+    words = replace(words, detail=f"{words.detail} It usually runs {node.routine}.", is_told_once=True)
     if running:
         return replace(words, headline="has not stopped as usual")
     advice = "Check its power and its controller, and that the sensor is still on it."
@@ -151,7 +154,7 @@ def _water(case: Case, headline: str, urgency: Urgency) -> Words:
         why = f"{node.crop} {'needs' if advice.is_now else 'will need'} water before the node's refill point"
     detail = sentences(why, ", ".join(filter(None, (moisture, "" if share is None else f"{share:.0%} depleted"))))
     if advice.wait_for_rain:
-        return Words("wait for rain", watering.remarks(advice)[0], detail, chart="moisture")
+        return Words("wait for rain", "Water it if the rain fails.", f"{watering.remarks(advice)[0]} {detail}")
     todo = f"Water it {watering.when(advice)}" + "".join(f", {each}" for each in watering.amounts(advice)) + "."
     words = Words(headline, todo, detail, urgency, chart="moisture")
     if not advice.is_now or node.moisture is None or refill is None or full is None or full <= refill:
@@ -160,9 +163,9 @@ def _water(case: Case, headline: str, urgency: Urgency) -> Words:
     return replace(words, levels={"depletion": depletion / WORSE_DEPLETION}, worst={"depletion": moisture})
 
 
-def _sensor_trouble(case: Case, headline: str) -> Words:
+def _sensor_trouble(case: Case, headline: str, cause: Cause | None = None) -> Words:
     has_fallen_off = case.node.is_machine and case.node.cause == Cause.PULLED_OUT
-    return Words(headline, *FALLEN_OFF if has_fallen_off else CAUSES[case.node.cause])
+    return Words(headline, *FALLEN_OFF if has_fallen_off else CAUSES[case.node.cause or cause])
 
 
 def _battery(case: Case) -> Words:
@@ -208,6 +211,7 @@ KINDS = [
         lambda c: c.has_readings,
         "the alarm is over",
         heading=MACHINES,
+        wavers=True,
         has_episodes=Kind.VIBRATION,
     ),
     AlertKind(
@@ -225,6 +229,7 @@ KINDS = [
         lambda c: _has_run(c) and c.node.finding not in DAMAGE,
         "no more sign of damage",
         heading=MACHINES,
+        wavers=True,
     ),
     AlertKind(
         _bad("running_too_long", "overrunning"),
@@ -291,6 +296,7 @@ KINDS = [
             f"It is usually watered {c.node.routine}.",
             HIGH,
             chart="moisture",
+            is_told_once=True,
             may_be_the_season=True,
         ),
         lambda c: c.has_readings,
@@ -307,7 +313,7 @@ KINDS = [
                 or (c.node.cause == Cause.TOO_QUIET and c.node.report_time - c.node.state_since >= TOO_QUIET_FOR_S)
             )
         ),
-        lambda c: _sensor_trouble(c, "the sensor feels nothing"),
+        lambda c: _sensor_trouble(c, "the sensor feels nothing", Cause.TOO_QUIET),
         lambda c: _has_run(c) and c.node.cause != Cause.TOO_QUIET,
         "the sensor feels the machine",
         heading=MACHINES,
@@ -418,6 +424,13 @@ KINDS = [
         heading=LOOK,
     ),
     AlertKind(
+        Status("no_forecast", "no forecast", "?", Tone.INFO),
+        lambda c: c.state == State.NORMAL and c.node.is_plot and c.node.water_in_h is None,
+        Words("no forecast", "Go and look at the soil.", "Its node cannot say at present when it needs water.", LOW),
+        told=_only_shown,
+        heading=LOOK,
+    ),
+    AlertKind(
         Status("new_operating_point", "new duty", "○", Tone.MUTED),
         lambda c: c.node.finding == Finding.NEW_OPERATING_POINT and c.state != State.ALARM and c.node.running,
         Words("new speed or load", "", "It shows no sign of damage.", LOW),
@@ -432,9 +445,9 @@ KINDS = [
             "`qapla node end-season`.",
             "",
             HIGH,
-            may_be_the_season=True,
+            is_told_once=True,
         ),
-        all_clear="routines are running again",
+        all_clear="some routines are running again",
         settle_s=0,
     ),
     AlertKind(

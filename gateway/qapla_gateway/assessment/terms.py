@@ -68,7 +68,8 @@ class Words:
     levels: Mapping[str, float] = field(default_factory=dict)
     # By the name of a level: the part of the detail that is remembered if that level is the worst so far.
     worst: Mapping[str, str] = field(default_factory=dict)
-    may_be_the_season: bool = False  # It is told once, and as one with the others if most routines have stopped.
+    is_told_once: bool = False  # With no reminder.
+    may_be_the_season: bool = False  # It is told as one with the others, if most routines have stopped.
 
     @property
     def story(self) -> str:
@@ -88,6 +89,7 @@ class AlertKind:
     told: Callable[[Case], object] = lambda _: True  # Until then it is only shown, and is no alert.
     heading: str = "Also check"  # In the morning message.
     is_note: bool = False  # It asks nothing of anybody, and never stands.
+    wavers: bool = False  # Between headlines, so that a return to an earlier one is news only if it lasts.
     is_seasonal: bool = False  # It does not apply to a node that rests.
     has_episodes: str = ""  # The kind of node that numbers these events itself.
     gives_way_to: str = ""  # No all-clear is sent if this kind has taken its place.

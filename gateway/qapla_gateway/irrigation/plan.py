@@ -19,6 +19,7 @@ TOO_DRY_TO_WAIT = 0.8  # Of the available water.
 LEAST_RAIN_TO_WAIT_MM = 5
 # In these nobody knows the soil's water content.
 UNREAD_STATES = ("sensor_fault", "silent", "unheard", "unknown", "waiting")
+NO_WATER_STATES = ("frozen", "waterlogged")
 
 
 @dataclass(slots=True)
@@ -62,7 +63,8 @@ class Advice:
     @property
     def needs_a_look(self) -> bool:
         plot = self.plot
-        return plot.is_old or plot.state in UNREAD_STATES or (plot.state == "learning" and self.water_at is None)
+        is_unforeseen = plot.state == "learning" or (plot.water_in_h is None and plot.state not in NO_WATER_STATES)
+        return plot.is_old or plot.state in UNREAD_STATES or (is_unforeseen and not (self.water_at or self.is_now))
 
     @property
     def water_in_h(self) -> float | None:
@@ -76,7 +78,8 @@ class Advice:
 
 
 class Plan:
-    def __init__(self, advice: Iterable[Advice]) -> None:
+    def __init__(self, advice: Iterable[Advice], unwatched: int = 0) -> None:
+        self.unwatched = unwatched  # Plots that are paused or resting.
         self.advice = sorted(advice, key=_urgency)
         self.due_by_block: dict[str, list[Advice]] = {}  # The block with the most urgent plot comes first.
         self.to_look_at: list[Advice] = []

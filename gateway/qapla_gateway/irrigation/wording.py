@@ -47,7 +47,7 @@ def when(advice: Advice) -> str:
     if advice.is_now:
         return "now"
     if advice.water_at is None:
-        unforeseen = "there is no forecast at the moment" if advice.plot.water_in_h is None else "no water needed soon"
+        unforeseen = "go and look: there is no forecast" if advice.plot.water_in_h is None else "no water needed soon"
         return NO_DATE.get(advice.plot.state, unforeseen)
     said = day(max(advice.water_at, advice.made_for), advice.made_for)
     return said if said == "today" else f"by {said}"
@@ -65,7 +65,7 @@ def summary(advice: Advice) -> str:
     """Such as "62% depleted, 18 mm, 3 h 20 min, by Thursday"."""
     share = advice.amounts.depleted_share
     if said := ([] if share is None else [f"{share:.0%} depleted"]) + amounts(advice):
-        return ", ".join([*said, when(advice)])
+        return ", ".join([*said, when(advice) + " unless it rains" * advice.wait_for_rain])
     return when(advice) if advice.water_at is None and not advice.is_now else f"water {when(advice)}"
 
 
@@ -115,4 +115,6 @@ def verdict(plan: Plan) -> str:
     days, total = f"today or in the next {DAYS_AHEAD} days", len(plan.advice)
     said = [f"Water {len(plan.due):,} of {total:,} {days}."] if plan.due else []
     said += [f"Go and look at {len(plan.to_look_at):,} of {total:,}."] if plan.to_look_at else []
+    if not said and plan.unwatched:
+        return f"{plan.unwatched:,} not watched. No other plot needs water {days}."
     return " ".join(said) or (f"Nothing needs water {days}." if total else "No plot is in service.")

@@ -1,6 +1,7 @@
 """Keeps the log of alerts in step with the assessments, and says in the outbox what is news."""
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -13,18 +14,24 @@ from qapla_gateway.store.known import farm_of, read_known
 from qapla_gateway.store.transaction import Row, Transaction
 from qapla_gateway.text import BETWEEN_FIGURES, alert_text, local_time, printable
 from qapla_gateway.wire.command import Action
+from qapla_gateway.wire.report import Kind
 
 OUTBOX_ROWS = 20_000
 REMIND_EVERY_S = DAY_S
 FLAPPING_WITHIN_S = DAY_S
 # What comes back and stays this long is no flicker: an acknowledged fault, or a finding that another had replaced.
 RETURNED_FOR_GOOD_S = 6 * HOUR_S
+SEASON_ENDS_IN_S = 2 * DAY_S  # A routine that was due later than this after the others stopped is news of its own.
 FEWEST_FOR_A_SEASON, MOST_NAMED = 3, 10
 ALL_CLEAR = "success"
 SEVERITIES = {Urgency.LOW: "info", Urgency.NORMAL: "warning", Urgency.HIGH: "failure", Urgency.URGENT: "failure"}
 WITH_A_ROUTINE = "FROM nodes WHERE routine_due_at IS NOT NULL AND paused_until IS NULL AND retired_at IS NULL"
 _EPISODIC = {kind.has_episodes: kind for kind in KINDS if kind.has_episodes}
-_UNSEEN = "It came and went while the node's reports were not getting through."
+_LOST = "It came and went while the node's reports were not getting through."
+_UNSEEN: dict[str, Words] = {
+    Kind.VIBRATION: Words("had an alarm", "Go and look at it.", _LOST, Urgency.HIGH),
+    Kind.SOIL: Words("had a dry spell", "", _LOST),
+}
 
 
 def follow(tx: Transaction, node_id: int, time: float | None = None, *, calm_until: float | None = None) -> None:
@@ -40,20 +47,34 @@ def follow(tx: Transaction, node_id: int, time: float | None = None, *, calm_unt
     if calm_until is not None and (episodic := _EPISODIC.get(node.kind)):
         clear_alert(tx, episodic.name, calm_until, node_id=node_id)
         standing.discard(episodic.name)
-        if not muted:
-            _forget_settling(tx, episodic.name, node_id)
-            if episodic.name not in concerns and not (episodic.is_seasonal and node.resting_since is not None):
-                words = Words(episodic.status.words, "Go and look at it.", _UNSEEN, Urgency.HIGH)
-                _open(tx, episodic, words, time, node_id, episode=node.episode)
-                if node.state != "unknown":  # Which says nothing of its end.
-                    clear_alert(tx, episodic.name, time, node_id=node_id)
+        _forget_settling(tx, episodic.name, node_id)
+        if not (muted or episodic.name in concerns or (episodic.is_seasonal and node.resting_since is not None)):
+            _open(tx, episodic, _UNSEEN[node.kind], time, node_id, episode=node.episode)
+            if node.state != "unknown":  # Which says nothing of its end.
+                clear_alert(tx, episodic.name, time, node_id=node_id)
     for name in sorted(standing - concerns.keys()):
         clear_alert(tx, name, time, node_id=node_id, tell=node.resting_since is None or not BY_NAME[name].is_seasonal)
-    for name, (kind, words, _) in concerns.items():
-        if name in standing or not muted:  # A paused node's figures stay true, untold.
-            is_folded_in = words.may_be_the_season and review_season(tx)
-            episode = node.episode if kind.is_seasonal or kind.has_episodes else None
-            _open(tx, kind, words, time, node_id, episode=episode, tell=not (muted or is_folded_in))
+    for name, (kind, words, _, is_seen) in concerns.items():
+        if muted and name not in standing:
+            _forget_settling(tx, name, node_id)
+            continue
+        # A paused node's figures stay true, untold.
+        is_folded_in = words.may_be_the_season and (node.routine_due_at or 0) < review_season(tx) + SEASON_ENDS_IN_S
+        episode = node.episode if kind.is_seasonal or kind.has_episodes else None
+        _open(tx, kind, words, time, node_id, episode=episode, tell=is_seen and not (muted or is_folded_in))
+
+
+def clear_untold(tx: Transaction, node: Row) -> None:
+    """For a device that no longer watches what its alerts were about."""
+    tx.run("UPDATE alerts SET settles_at = NULL WHERE node_id = ?", node["id"])
+    for name in node["open_alerts"].split():
+        clear_alert(tx, name, tx.now, node_id=node["id"], tell=False)
+
+
+def remind_now(tx: Transaction, node_id: int | None = None) -> None:
+    """Of this node's alerts or of all, when other people may have to hear of them."""
+    unseen = "cleared_at IS NULL AND acknowledged_at IS NULL AND node_id = coalesce(?, node_id)"
+    tx.run(f"UPDATE alerts SET remind_at = ? WHERE {unseen}", tx.now, node_id)
 
 
 def follow_standing(tx: Transaction) -> None:
@@ -63,16 +84,16 @@ def follow_standing(tx: Transaction) -> None:
         follow(tx, node_id)
 
 
-def review_season(tx: Transaction) -> bool:
-    """Whether most routines have stopped together. That is one alert, whether the season or the supply has ended."""
+def review_season(tx: Transaction) -> float:
+    """Since when most routines have stopped. That is one alert, whether the season or the supply has ended."""
     regular = tx.rows(f"SELECT name, report_time > routine_due_at AS is_late {WITH_A_ROUTINE} ORDER BY name")
     late = [row["name"] for row in regular if row["is_late"]]
     if len(late) < max(FEWEST_FOR_A_SEASON, len(regular) / 2):
         clear_alert(tx, "season_over", tx.now)
-        return False
+        return -math.inf
     names = ", ".join(late[:MOST_NAMED]) + (f" and {len(late) - MOST_NAMED} more") * (len(late) > MOST_NAMED)
     open_alert(tx, "season_over", f"These have not run or been watered as usual: {names}.", tx.now)
-    return True
+    return float(tx.value("SELECT max(raised_at) FROM alerts WHERE node_id IS NULL AND kind = 'season_over'"))
 
 
 def open_alert(
@@ -138,22 +159,25 @@ def _open(
             blank = {"detail": "", "reach": words.urgency}  # Its end is told even if it was told some other way.
             alert = tx.rows("SELECT * FROM alerts WHERE id = ?", tx.insert("alerts", subject | blank))[0]
         _list_on_node(tx, node_id)
-    _bring_up_to_date(tx, alert, words, time, tell)
+    _bring_up_to_date(tx, kind, alert, words, time, tell)
     if kind.is_note:
         clear_alert(tx, kind.name, time, node_id=node_id)
 
 
-def _bring_up_to_date(tx: Transaction, alert: Row, words: Words, time: float, tell: bool) -> None:
+def _bring_up_to_date(tx: Transaction, kind: AlertKind, alert: Row, words: Words, time: float, tell: bool) -> None:
     """Levels are compared with those last told, not last seen, so that a slow creep adds up."""
-    columns = {"headline": words.headline, "advice": words.advice, "detail": words.detail, "urgency": words.urgency}
+    columns: dict[str, Any] = {name: getattr(words, name) for name in ("headline", "advice", "detail", "urgency")}
     columns |= _worst(words, json.loads(alert["worst_levels"]))
     headlines, told = json.loads(alert["told_headlines"]), json.loads(alert["told_levels"])
     levels = {**words.levels, "urgency": words.urgency.rank}
     is_worse = any(level >= told.get(name, level) + 1 for name, level in levels.items())
     has_turned = headlines[-1:] != [words.headline]
-    flickers = words.headline in headlines and abs(time - alert["told_at"]) < RETURNED_FOR_GOOD_S
+    if words.headline != alert["headline"]:
+        columns["turned_at"] = time
+    stood_s = abs(time - columns.get("turned_at", alert["turned_at"]))
+    flickers = kind.wavers and words.headline in headlines and stood_s < RETURNED_FOR_GOOD_S
     if is_news := tell and (is_worse or (has_turned and not flickers)):
-        told = levels if has_turned else told | {name: max(at, told.get(name, at)) for name, at in levels.items()}
+        told |= {name: max(at, told.get(name, at)) for name, at in levels.items()}
         columns["told_headlines"] = json.dumps(
             [*(each for each in headlines if each != words.headline), words.headline]
         )
@@ -164,7 +188,7 @@ def _bring_up_to_date(tx: Transaction, alert: Row, words: Words, time: float, te
             tx.touch_node(alert["node_id"])
     if is_news:
         _tell_standing(tx, alert["id"], "{}" if has_turned else "{}, getting worse", time)
-        if words.may_be_the_season:
+        if words.is_told_once:
             tx.update("alerts", alert["id"], {"remind_at": None})
 
 
@@ -229,7 +253,7 @@ def _tell_standing(tx: Transaction, alert_id: int, template: str, time: float) -
     urgency = Urgency(alert["urgency"])
     reach = max(urgency, Urgency(alert["reach"]), key=lambda each: each.rank)
     anew = {"acknowledged_at": None, "returned": 0, "remind_at": tx.now + REMIND_EVERY_S}
-    tx.update("alerts", alert_id, anew | {"told_at": time, "reach": reach})
+    tx.update("alerts", alert_id, anew | {"reach": reach})
     if alert["node_id"] is not None:
         tx.touch_node(alert["node_id"])
     body = alert_text(alert["detail"], alert["worst"], urgency.asking(alert["advice"]))

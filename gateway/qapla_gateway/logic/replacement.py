@@ -29,8 +29,7 @@ def both_at_work(tx: Transaction, place: Row, successor: Row) -> bool:
 
 
 def retire(tx: Transaction, node: Row) -> None:
-    for kind in node["open_alerts"].split():
-        alerts.clear_alert(tx, kind, tx.now, node_id=node["id"], tell=False)
+    alerts.clear_untold(tx, node)
     commands.cancel(tx, commands.pending(tx, node["id"]))
     spectra.stop_asking(tx, node["id"])
     tx.update_node(node["id"], retired_at=node["retired_at"] or tx.now, silent=False)

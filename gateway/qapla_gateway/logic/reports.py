@@ -61,7 +61,9 @@ def record(tx: Transaction, link: Link, uplink: Uplink, report: Decoded) -> tupl
     if report.kind != node["kind"]:
         node = _forget_measurements(tx, node, uplink)
     time = _record_newest(tx, link, node, uplink, report, source_time, place)
-    new_episode = report.missed_alarm if place is Place.RESTART else report.episode != node["episode"]
+    new_episode = report.episode != node["episode"]
+    if place is Place.RESTART:  # The node may have begun its count again.
+        new_episode = report.missed_alarm or (new_episode and report.state in (State.ALARM, State.WATER_NOW))
     routines.follow(tx, node, report, time)
     alerts.follow(tx, node["id"], time, calm_until=node["report_time"] if new_episode else None)
     if not node["pending_commands"]:
@@ -83,9 +85,10 @@ def _first_heard(tx: Transaction, link: Link, expected: Row | None, uplink: Upli
 
 def _forget_measurements(tx: Transaction, node: Row, uplink: Uplink) -> Row:
     """The board was moved from a pump to a plot, or back."""
+    alerts.clear_untold(tx, node)
     query = """SELECT name FROM pragma_table_info('reports') WHERE NOT (pk OR "notnull")"""
     optional = dict.fromkeys(column["name"] for column in tx.rows(query))
-    tx.update_node(node["id"], **optional, trend=b"", bands_since=None, forecast_at=None)
+    tx.update_node(node["id"], **optional, trend=b"", silent=False, bands_since=None, forecast_at=None)
     return tx.rows(FIND_NODE, uplink.node)[0]
 
 

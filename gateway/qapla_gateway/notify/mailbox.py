@@ -196,9 +196,10 @@ class Mailbox:
     def _is_wanted(self, row: Row) -> bool:
         """Trouble with the gateway or a link concerns every block."""
         wishes = self._wishes
+        kinds = {row["kind"], *("stopped_too_long", "not_watered") * (row["kind"] == "season_over")}
         return (
             Urgency(row["reach"]).rank >= wishes.least_urgency.rank
-            and (wishes.kinds is None or row["kind"] in (*wishes.kinds, "not_saving", None))
+            and (wishes.kinds is None or not kinds.isdisjoint((*wishes.kinds, "not_saving", None)))
             and (row["node_id"] is None or wishes.covers(row["block"]))
         )
 

@@ -20,13 +20,14 @@ def morning_notice(db: sqlite3.Connection, wishes: Recipient, now: float) -> Not
     """Lists what stands, whether or not somebody has acknowledged it. What nobody hears of is told to everybody."""
     fleet = read_fleet(db, now, is_watched=True)
     lists: dict[str, list[str]] = {heading: [] for heading in (PLOTS, *(kind.heading for kind in KINDS))}
-    lists[PLOTS] += [sentence(each, now) for each in fleet.plan.due if wishes.covers(each.plot.block)]
+    planned = {each.plot.id: sentence(each, now) for each in fleet.plan.due if wishes.covers(each.plot.block)}
+    lists[PLOTS] += planned.values()
     lists[LOOK] += [f"{a.name}: {alert_story(a)}" for a in fleet.alerts if a.node_id is None and a.cleared_at is None]
     nodes = [n for n in fleet.nodes if wishes.covers(n.block) or fleet.farm.nobody_hears(n.kind, n.block)]
     for node in nodes:
-        for kind, words, _ in () if node.status in SET_ASIDE else node.assessment.concerns:
+        for kind, words, *_ in () if node.status in SET_ASIDE else node.assessment.concerns:
             line = f"{node.name}: {words.story}"
-            is_planned = kind.heading == PLOTS and node.assessment.water_at and wishes.covers(node.block)
+            is_planned = kind.heading == PLOTS and node.id in planned
             if not (kind.is_note or is_planned or line in lists[kind.heading]):
                 lists[kind.heading].append(line)
     needs_doing = any(lists.values())

@@ -37,7 +37,7 @@ def test_an_alarm_that_came_and_went_unheard_is_told_once(farm, node_knows):
     for _ in range(3):
         farm.report(after_s=60, episode=1, missed_alarm=node_knows)
     assert farm.alerts() == [("pump-1", "alarm", "cleared")]
-    assert farm.told() == ["pump-1: alarm"]
+    assert farm.told() == ["pump-1: had an alarm"]
 
 
 def test_an_alarm_that_was_heard_is_not_told_again_because_the_node_missed_the_confirmation(farm):

@@ -148,7 +148,7 @@ def test_a_new_episode_is_told_at_once_though_the_last_was_acknowledged(farm):
 
 
 def test_a_finding_that_turns_is_told_at_once_and_one_that_wavers_only_when_it_stays(farm):
-    for finding in ["bearing", "imbalance"] * 3 + ["bearing"] * 3:
+    for finding in ["bearing", "imbalance"] * 3 + ["bearing"] * 7:
         live(farm, 1, **alarm(**diagnosed(finding)))
         farm.actions.acknowledge(1)
     assert farm.told() == [f"pump-1: {each} likely" for each in ("bearing damage", "imbalance", "bearing damage")]
@@ -174,7 +174,7 @@ def test_no_episode_or_finding_is_swallowed_by_an_earlier_one(farm, seed):
 def test_each_alarm_that_was_over_before_it_was_heard_is_told(farm):
     for episode in range(6):
         live(farm, 2, episode=episode)
-    assert farm.told() == ["pump-1: alarm"] * 5
+    assert farm.told() == ["pump-1: had an alarm"] * 5
 
 
 def test_a_node_that_keeps_falling_silent_is_not_told_of_each_time(farm):
@@ -266,7 +266,7 @@ def test_each_figure_is_shown_as_it_stands_and_has_its_own_worst(farm):
     assert said(farm)[1].endswith("Act today: plan a repair. The knocking is at 4 times the alarm level.")
     (alert,) = FleetDatabase(farm.path).all_alerts()
     assert alert_text(alert.detail, alert.worst) == (
-        "The knocking is at 2.0 times the alarm level. At its worst: 4 times the alarm level."
+        "The knocking is at 2 times the alarm level. At its worst: 4 times the alarm level."
     )
 
 
@@ -291,3 +291,40 @@ def test_a_leap_of_the_clock_ends_a_pause_only_if_it_lasts(farm, fast_for_h, sti
     farm.clock.wall_error_s = 0
     farm.wait(HOUR_S)
     assert (farm.node()["paused_until"] is not None) == still_paused
+
+
+def test_a_finding_that_wavers_in_urgency_too_is_told_once_under_each_name(farm):
+    for finding in ["bearing", "cavitation"] * 30:
+        live(farm, 1, **alarm(**diagnosed(finding)))
+        farm.actions.acknowledge(1)
+    assert len(farm.told()) == 2
+
+
+def test_a_pump_that_goes_quiet_behind_an_acknowledged_alarm_is_told(farm):
+    for change_db in (9, -20):
+        live(farm, 1, **alarm(3, bands=[{"low_hz": 100, "high_hz": 400, "change_db": change_db}]))
+        farm.actions.acknowledge(1)
+    assert farm.told() == ["pump-1: unusual vibration", "pump-1: may be running dry"]
+
+
+@pytest.mark.parametrize("fault", [{"state": "alarm"}, {"state": "sensor_fault"}])
+def test_a_fault_that_returns_in_a_pause_gets_no_all_clear(farm, fault):
+    live(farm, 1, **fault, episode=1)
+    farm.actions.pause(PUMP, until=START + 7 * DAY_S)
+    live(farm, 2, episode=1)
+    live(farm, 48, **fault, episode=2)
+    assert len(farm.told()) == 1
+
+
+@pytest.mark.parametrize("then", [{"state": "waiting"}, {"kind": "soil", "state": "learning"}])
+def test_a_node_that_no_longer_watches_its_pump_gives_no_all_clear(farm, then):
+    live(farm, 1, **alarm(**diagnosed(zone="D")))
+    live(farm, 48, episode=1, **then)
+    assert farm.column("SELECT title FROM outbox WHERE severity = 'success'") == []
+
+
+def test_a_new_episode_is_told_though_the_sequence_has_jumped(farm):
+    live(farm, 1, **alarm())
+    farm.actions.acknowledge(1)
+    live(farm, 1, **alarm(episode=2), sequence=5000)
+    assert len(farm.told()) == 2

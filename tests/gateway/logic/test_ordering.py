@@ -68,7 +68,7 @@ def test_a_late_alarm_is_told_once_and_does_not_stand(farm):
     farm.report(after_s=INTERVAL_S, episode=1)
     farm.gateway.take_mqtt(*delayed)
     assert (farm.node()["state"], farm.node()["lost"]) == ("normal", 0)
-    assert farm.told() == ["pump-1: alarm"]
+    assert farm.told() == ["pump-1: had an alarm"]
 
 
 @pytest.mark.parametrize("lag_s", [HOUR_S, START - 100])

@@ -12,10 +12,10 @@ ALTER TABLE nodes ADD COLUMN resting_since REAL; -- Its season is over, until it
 -- From here on `urgency` is the present one, and `reach` the highest that was told, which decides who hears the rest.
 ALTER TABLE alerts ADD COLUMN reach TEXT NOT NULL DEFAULT 'low';
 ALTER TABLE alerts ADD COLUMN told_headlines TEXT NOT NULL DEFAULT '[]'; -- JSON, the latest last.
-ALTER TABLE alerts ADD COLUMN told_at REAL NOT NULL DEFAULT 0;
+ALTER TABLE alerts ADD COLUMN turned_at REAL NOT NULL DEFAULT 0; -- When its headline last changed.
 ALTER TABLE outbox ADD COLUMN reach TEXT NOT NULL DEFAULT 'low';
 UPDATE outbox SET reach = urgency;
-UPDATE alerts SET reach = urgency, told_at = raised_at;
+UPDATE alerts SET reach = urgency;
 -- The first release did not keep how bad an alert was when it was told, so those that stand are told once more.
 UPDATE alerts SET told_headlines = json_array(iif(headline = 'machine alarm', 'unusual vibration', headline))
     WHERE advice != '';
