@@ -2,6 +2,7 @@
 
 import html
 import random
+import re
 import time
 
 import pytest
@@ -70,6 +71,10 @@ def random_farm(path, rng):
     farm.gateway.close()
 
 
+def text_of(page):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
+
+
 def assert_one_answer(path):
     """Returns each node's line of `status --json`."""
     now, pages = time.time(), Pages(path)
@@ -77,12 +82,12 @@ def assert_one_answer(path):
     lines, printed = json_lines("status", "--db", path, "--json"), qapla("status", "--db", path).stdout
     plan = {line["node"]: line for line in json_lines("plan", "--db", path, "--json")}
     standing = json_lines("alerts", "list", "--db", path, "--json")
-    front, week, watering = (html.unescape(page(now)) for page in (pages.fleet, pages.report, pages.plan))
+    front, week, watering = (text_of(page(now)) for page in (pages.fleet, pages.report, pages.plan))
     morning = morning_notice(open_reader(path), Recipient(), now).body
     for line in lines:
         is_calm = not line["needs_attention"]
         assert line["story"] in front
-        assert line["story"] in html.unescape(pages.node(now, line["node"]))
+        assert line["story"] in text_of(pages.node(now, line["node"]))
         assert is_calm or (line["story"] in printed and line["story"] in week and line["name"] in morning)
         assert not is_calm or (line["confidence"] == "good" and line["state"] not in CANNOT_JUDGE)
         alerts = {alert["kind"]: alert for alert in standing if alert["node"] == line["node"]}

@@ -232,7 +232,7 @@ class Actions:
     def end_season(self, nodes: Iterable[NodeRef] | None = None) -> list[str]:
         """These, or all that missed their routine, rest until they next run or are watered. Returns their names."""
         with self._transaction() as tx:
-            late = (row["id"] for row in tx.rows(f"SELECT id {alerts.WITH_A_ROUTINE} AND report_time > routine_due_at"))
+            late = (row["id"] for row in tx.rows(f"SELECT id {alerts.WITH_A_ROUTINE} AND {alerts.IS_LATE}"))
             rows = [find_node(tx.db, node) for node in (late if nodes is None else nodes)]
             if nodes is None:
                 alerts.clear_alert(tx, "season_over", tx.now, tell=False)

@@ -26,6 +26,7 @@ FEWEST_FOR_A_SEASON, MOST_NAMED = 3, 10
 ALL_CLEAR = "success"
 SEVERITIES = {Urgency.LOW: "info", Urgency.NORMAL: "warning", Urgency.HIGH: "failure", Urgency.URGENT: "failure"}
 WITH_A_ROUTINE = "FROM nodes WHERE routine_due_at IS NOT NULL AND paused_until IS NULL AND retired_at IS NULL"
+IS_LATE = f"running IS NOT 1 AND report_time > min(routine_late_at, routine_due_at + {6 * HOUR_S})"
 _EPISODIC = {kind.has_episodes: kind for kind in KINDS if kind.has_episodes}
 _LOST = "It came and went while the node's reports were not getting through."
 _UNSEEN: dict[str, Words] = {
@@ -86,7 +87,7 @@ def follow_standing(tx: Transaction) -> None:
 
 def review_season(tx: Transaction) -> float:
     """Since when most routines have stopped. That is one alert, whether the season or the supply has ended."""
-    regular = tx.rows(f"SELECT name, report_time > routine_due_at AS is_late {WITH_A_ROUTINE} ORDER BY name")
+    regular = tx.rows(f"SELECT name, {IS_LATE} AS is_late {WITH_A_ROUTINE} ORDER BY name")
     late = [row["name"] for row in regular if row["is_late"]]
     if len(late) < max(FEWEST_FOR_A_SEASON, len(regular) / 2):
         clear_alert(tx, "season_over", tx.now)

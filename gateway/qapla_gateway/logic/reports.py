@@ -61,15 +61,20 @@ def record(tx: Transaction, link: Link, uplink: Uplink, report: Decoded) -> tupl
     if report.kind != node["kind"]:
         node = _forget_measurements(tx, node, uplink)
     time = _record_newest(tx, link, node, uplink, report, source_time, place)
-    new_episode = report.episode != node["episode"]
-    if place is Place.RESTART:  # The node may have begun its count again.
-        new_episode = report.missed_alarm or (new_episode and report.state in (State.ALARM, State.WATER_NOW))
+    new_episode = _begins_an_episode(node, report, place)
     routines.follow(tx, node, report, time)
     alerts.follow(tx, node["id"], time, calm_until=node["report_time"] if new_episode else None)
     if not node["pending_commands"]:
         return Outcome.STORED, None
     commands.note_report(tx, node["id"], report, time)
     return Outcome.STORED, node["id"]
+
+
+def _begins_an_episode(node: Row, report: Report, place: Place) -> bool:
+    is_another = bool(report.episode != node["episode"])
+    if place is Place.RESTART:  # The node may have begun its count again.
+        return report.missed_alarm or (is_another and report.state in (State.ALARM, State.WATER_NOW))
+    return is_another
 
 
 def _first_heard(tx: Transaction, link: Link, expected: Row | None, uplink: Uplink, report: Report, time: float) -> Row:

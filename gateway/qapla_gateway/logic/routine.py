@@ -17,6 +17,7 @@ from qapla_gateway.clock import DAY_S, HOUR_S
 WEEK_S = 7 * DAY_S
 ON_TIME_S = 2 * HOUR_S  # Either way, which covers a timer that ignores daylight saving.
 GRACE_S = 18 * HOUR_S  # A run that was only moved to the evening is no fault.
+ALL_DAY_SEEN_FOR_S = 3 * DAY_S
 LEAST_OVERRUN_S = 4 * HOUR_S
 EXTRA_RUN_EXCUSES_S = 36 * HOUR_S  # As rain does, for a timer that senses it.
 LONGEST_PERIOD_DAYS, LEAST_RUNS, NEIGHBOURS = 14, 4, 7
