@@ -86,9 +86,11 @@ def assert_one_answer(path):
     morning = morning_notice(open_reader(path), Recipient(), now).body
     for line in lines:
         is_calm = not line["needs_attention"]
-        assert line["story"] in front
-        assert line["story"] in text_of(pages.node(now, line["node"]))
-        assert is_calm or (line["story"] in printed and line["story"] in week and line["name"] in morning)
+        said = line["story"][len(line["headline"]) + 1 :]  # A card leaves out a headline that is its status.
+        for page in (front, text_of(pages.node(now, line["node"])), *[week] * (not is_calm)):
+            assert said.strip() in page
+            assert line["headline"].lower() in page.lower()
+        assert is_calm or (line["story"] in printed and line["name"] in morning)
         assert not is_calm or (line["confidence"] == "good" and line["state"] not in CANNOT_JUDGE)
         alerts = {alert["kind"]: alert for alert in standing if alert["node"] == line["node"]}
         assert not (is_calm and alerts)

@@ -182,6 +182,7 @@ class Actions:
                 raise GatewayError("a pause must end in the future")
             silence.end(tx, row["id"], tell=False)
             tx.update_node(row["id"], paused_until=until)
+            replacement.note_set_aside(tx, row["id"], "paused", until)
 
     def resume(self, node: NodeRef) -> None:
         """Ends a pause, a rest or a retirement."""
@@ -239,6 +240,7 @@ class Actions:
             for row in rows:
                 no_routine = dict.fromkeys(("routine", "routine_due_at", "routine_late_at", "routine_stop_by"))
                 tx.update_node(row["id"], resting_since=tx.now, **no_routine)
+                replacement.note_set_aside(tx, row["id"], "resting")
                 alerts.follow(tx, row["id"])
             return [row["name"] for row in rows]
 

@@ -123,4 +123,4 @@ def test_a_water_alert_gives_the_amount(farm):
     plot(
         farm, "vwc", 0.25, after_s=60, state="water_now", episode=1, plot={"field_capacity": 0.3, "refill_point": 0.25}
     )
-    assert "20 mm, 3 h 20 min." in farm.column("SELECT body FROM outbox")[0]
+    assert "20 mm in 3 h 20 min." in farm.column("SELECT body FROM outbox")[0]

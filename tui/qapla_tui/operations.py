@@ -41,7 +41,7 @@ class FormOperation:
     label: str
     hints: Mapping[str, str]  # By the name of each field.
     load: Callable[[], Mapping[str, str]]
-    save: Callable[[Mapping[str, str]], object]
+    save: Callable[[Mapping[str, str], bool], object]
     prominent: bool = False
 
 
@@ -145,14 +145,14 @@ def _forms(node: Node, actions: Actions) -> list[FormOperation]:
         "Block and place",
         {"block": "A group of nodes, for commands, recipients and the plan.", "place": "Where to find it, in words."},
         lambda: {"block": node.block, "place": node.place},
-        lambda typed: actions.set_location(node.id, **typed),
+        lambda typed, _: actions.set_location(node.id, **typed),
     )
     plot = FormOperation(
         "o",
         "Crop and soil",
         PLOT_HINTS,
         lambda: actions.plot_settings(node.id),
-        lambda typed: actions.describe_plots([node.id], typed),
+        lambda typed, confirmed: actions.describe_plots([node.id], typed, confirmed=confirmed),
         prominent=True,
     )
     return [plot, location] if node.is_plot else [location]

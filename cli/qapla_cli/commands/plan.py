@@ -28,7 +28,7 @@ def command(path: Path, block: str | None, units: str | None, as_json: bool) -> 
     chosen = [each for each in fleet.plan.advice if block is None or each.plot.block.casefold() == block.casefold()]
     if block and not chosen:
         raise click.BadParameter(f"no plot is in the block {block!r}", param_hint="--block")
-    plan = Plan(replace(each, us_units=units == "us") if units else each for each in chosen)
+    plan = Plan((replace(each, us_units=units == "us") if units else each for each in chosen), fleet.plan.unwatched)
     if as_json:
         for advice in plan.advice:
             print_json_line(_fields(advice, fleet.by_id[advice.plot.id].assessment))

@@ -1,13 +1,12 @@
 import logging
 import socket
-import time
 from pathlib import Path
 
 import click
 from waitress.server import create_server
 
 from qapla_cli.database_option import database_option
-from qapla_gateway.fleet.database import FleetDatabase
+from qapla_gateway.store.database import open_reader
 from qapla_web.server import ANY_ADDRESS, LOOPBACK, make_app
 
 MAX_BODY_BYTES = 1024  # No page takes one.
@@ -21,7 +20,7 @@ MAX_BODY_BYTES = 1024  # No page takes one.
 )
 def command(path: Path, listen: str, names: tuple[str, ...]) -> None:
     """Serve the fleet, each node, the watering plan and the week as web pages. They change nothing."""
-    FleetDatabase(path).fleet(time.time())  # A wrong path is said here, not in a browser.
+    open_reader(path).close()  # A wrong path is said here, not in a browser.
     host, _, port = listen.rpartition(":")
     if not (host and port.isdecimal() and int(port) < 2**16):
         raise click.BadParameter(f"{listen!r} is not HOST:PORT, such as 127.0.0.1:8740", param_hint="--listen")

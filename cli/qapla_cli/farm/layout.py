@@ -9,7 +9,8 @@ from qapla_cli.farm.network_server import Device, Message
 from qapla_cli.farm.stations import Station
 from qapla_datasets.simulated.calendar import DAY_S, HOUR_S
 from qapla_datasets.simulated.plot import Plot, ProbeUnit
-from qapla_datasets.simulated.pump import Disturbance, Pump, PumpFault
+from qapla_datasets.simulated.pump import Pump, PumpFault
+from qapla_datasets.simulated.surroundings import Disturbance
 from qapla_device.node import Node
 from qapla_device.settings import Settings
 

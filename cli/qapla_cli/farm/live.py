@@ -34,7 +34,7 @@ def monitor_of(farm: DemoFarm, path: Path) -> Monitor:
         NodeAction("m", "Mend it", ["vibration"], lambda node: farm.mend_pump(node.node)),
         NodeAction("v", "Change speed", ["vibration"], lambda node: farm.change_speed(node.node)),
         NodeAction("l", "Change load", ["vibration"], lambda node: farm.move_valve(node.node)),
-        NodeAction("w", "Water it", ["soil"], lambda node: farm.water_plot(node.node)),
+        NodeAction("h", "Water it", ["soil"], lambda node: farm.water_plot(node.node)),
     ]
     return Monitor(path, farm.clock.time, actions, lambda: _guidance(farm.clock.now))
 

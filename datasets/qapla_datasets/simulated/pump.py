@@ -13,7 +13,7 @@ from qapla_datasets.simulated.faults import Faults
 from qapla_datasets.simulated.pump_signal import BearingPart, Moment, Mounting, PumpFault, PumpSignal
 from qapla_datasets.simulated.surroundings import Disturbance, disturbed_g
 
-__all__ = ["Disturbance", "Pump", "PumpFault"]
+__all__ = ["Pump", "PumpFault"]
 
 SPIN_UP_S = 45.0
 REGIME_S = 2 * HOUR_S  # How long one speed and load is held.

@@ -95,8 +95,12 @@ def _machine_fault(case: Case) -> Words:
             rough and f"its vibration ({rough}) is {ROUGH_ZONES[node.zone]}",
         ),
         URGENT if is_urgent else HIGH,
-        rough or (times.replace(" times the alarm level", " x alarm") if times else subject.removeprefix("the ")),
-        "velocity_mm_s" if rough and node.velocity_mm_s else "score" if times else "rms_g",
+        rough or (times.replace(" times the alarm level", " x alarm") if times else headline.removesuffix(" likely")),
+        "velocity_mm_s"
+        if rough and node.velocity_mm_s
+        else "rms_g"
+        if score is None or case.state != State.ALARM
+        else "score",
         levels | ({"zone": list(Zone).index(Zone(node.zone))} if node.zone else {}),
         {name: text for name, text in (("score", times), ("velocity", rough)) if text},
     )
@@ -155,7 +159,8 @@ def _water(case: Case, headline: str, urgency: Urgency) -> Words:
     detail = sentences(why, ", ".join(filter(None, (moisture, "" if share is None else f"{share:.0%} depleted"))))
     if advice.wait_for_rain:
         return Words("wait for rain", "Water it if the rain fails.", f"{watering.remarks(advice)[0]} {detail}")
-    todo = f"Water it {watering.when(advice)}" + "".join(f", {each}" for each in watering.amounts(advice)) + "."
+    amount = " in ".join(watering.amounts(advice)) or "water"
+    todo = f"Give it {amount}." if advice.is_now else f"Give it {amount}, {watering.when(advice)}."
     words = Words(headline, todo, detail, urgency, chart="moisture")
     if not advice.is_now or node.moisture is None or refill is None or full is None or full <= refill:
         return words
@@ -442,7 +447,7 @@ KINDS = [
         Words(
             "most routines have stopped",
             "Check the power and the water. If the season is over, press w in the monitor or run "
-            "`qapla node end-season`.",
+            "qapla node end-season.",
             "",
             HIGH,
             is_told_once=True,

@@ -161,6 +161,6 @@ class Fleet:
 
     @cached_property
     def plan(self) -> Plan:
-        return Plan(
-            filter(None, (node.assessment.case.watering for node in self.nodes if node.status not in SET_ASIDE))
-        )
+        plots = [(node, advice) for node in self.nodes if (advice := node.assessment.case.watering)]
+        unwatched = sum(node.status in SET_ASIDE and node.retired_at is None for node, _ in plots)
+        return Plan((advice for node, advice in plots if node.status not in SET_ASIDE), unwatched)

@@ -13,6 +13,7 @@ FEW = 8
 ROUNDING_SHARE, ROUNDING_S = 0.08, 600  # Between two ages on the wire.
 LONG_GAP_S = 5 * HOUR_S  # The slowest links report more often than this.
 NOTICED_WITHIN_S = 5 * HOUR_S  # A node waits to see that the soil stays wet.
+BREAKDOWNS_APART_S = 14 * DAY_S
 ONE_WATERING_S = 6 * HOUR_S
 SUDDEN_SHARE_OF_DAY, LEAST_RISE_SHARE = 0.65, 0.04
 CANNOT_TELL = (State.WAITING, State.SENSOR_FAULT, State.FROZEN)
@@ -28,6 +29,7 @@ class Diary:
     runs: list[Span] = field(default_factory=list)
     unheard: list[Span] = field(default_factory=list)
     was_regular_at: float | None = None
+    broke_at: float = 0.0
     running: bool = False
     stretch_s: float = 0.0
     dated_at: float = 0.0  # Of the last report that said when water came.
@@ -93,6 +95,12 @@ class Diary:
         least = max(SUDDEN_SHARE_OF_DAY * (levels[-1] - levels[0]), LEAST_RISE_SHARE * abs(moisture), 2.5 * step)
         before = [time for time, level in self.readings if time > now - LONG_GAP_S and moisture - level > least]
         return (before[-1] + now) / 2 if before and self.readings[0][0] < now - DAY_S / 2 else None
+
+    def excuse_breakdown(self, since: float, until: float) -> None:
+        """A stop that was told is no part of the routine, unless it keeps coming."""
+        if since > self.broke_at + BREAKDOWNS_APART_S:
+            self.unheard = sorted([*self.unheard, (since, until)], key=lambda span: span[1])
+        self.broke_at = until
 
     def _not_heard(self, since: float, until: float) -> None:
         if self.unheard and self.unheard[-1][1] >= since:

@@ -28,10 +28,18 @@ def both_at_work(tx: Transaction, place: Row, successor: Row) -> bool:
     return until is not None and since is not None and until - since > allowed_s
 
 
+def note_set_aside(tx: Transaction, node_id: int, how: str, until: float | None = None) -> None:
+    """For the week's report."""
+    query = "UPDATE nodes SET set_aside = json_insert(set_aside, '$[#]', json_array(?, ?, ?)) WHERE id = ?"
+    tx.run(query, tx.now, how, until, node_id)
+
+
 def retire(tx: Transaction, node: Row) -> None:
     alerts.clear_untold(tx, node)
     commands.cancel(tx, commands.pending(tx, node["id"]))
     spectra.stop_asking(tx, node["id"])
+    if node["retired_at"] is None:
+        note_set_aside(tx, node["id"], "retired")
     tx.update_node(node["id"], retired_at=node["retired_at"] or tx.now, silent=False)
 
 

@@ -96,13 +96,14 @@ def expect(runs: list[Span], unheard: list[Span], running: bool, was_regular_at:
 
 def _ran_all_day(runs: list[Span], unheard: list[Span]) -> bool:
     """For the week up to the end of the last run. Only a pause that was heard counts."""
-    since = runs[-1][1] - WEEK_S
+    since = max(runs[-1][1] - WEEK_S, runs[0][0])
+    seen_s = runs[-1][1] - since
     ran_s = sum(max(end - max(start, since), 0) for start, end in runs)
-    if runs[0][0] > since or ran_s < WEEK_S / 2:
+    if seen_s < ALL_DAY_SEEN_FOR_S or ran_s < seen_s / 2:
         return False
     pauses = [(max(end, since), start) for (_, end), (start, _) in pairwise(runs) if start > since]
     unheard_s = sum(max(min(start, until) - max(end, lost), 0) for end, start in pauses for lost, until in unheard)
-    return ran_s > ALL_DAY_SHARE * (WEEK_S - unheard_s)
+    return ran_s > ALL_DAY_SHARE * (seen_s - unheard_s)
 
 
 def _learn(starts: list[float], unheard: list[Span]) -> tuple[Rhythm | None, list[Span]]:

@@ -45,7 +45,7 @@ def _review(tx: Transaction, node: Row, report: Report, time: float) -> None:
         diary.read(row)
     deadline = node["routine_late_at"] or node["routine_stop_by"]
     stays_broken = deadline and deadline < node["report_time"] and known == (len(diary.runs), diary.running)
-    if (node["routine_late_at"] or time) < node["report_time"] and not stays_broken:
+    if node["routine_late_at"] and node["routine_late_at"] < node["report_time"] and not stays_broken:
         diary.excuse_breakdown(node["routine_due_at"] - ON_TIME_S, time - ON_TIME_S)
     if resting_since is not None:
         never_stopped = diary.running and time > resting_since + WEEK_S

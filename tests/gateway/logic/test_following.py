@@ -237,7 +237,7 @@ def test_a_dry_plot_is_told_in_its_unit(farm, unit, moisture, refill_point, word
         kind="soil", state="water_now", soil={"moisture": moisture}, plot={"refill_point": refill_point}, **probe
     )
     assert said(farm) == [
-        f"pump-1: water now. Act today: water it now. The soil has reached its refill point of {words}"
+        f"pump-1: water now. Act today: give it water. The soil has reached its refill point of {words}"
     ]
 
 

@@ -91,6 +91,16 @@ def test_a_start_ends_the_lateness_and_a_second_stop_is_still_noticed(farm):
     assert late[-1] == farm.clock.now
 
 
+def test_one_breakdown_leaves_the_routine_as_it_was(farm):
+    late = play(farm, range(18), pump(runs_on([*range(10), 12, 13, 14])))
+    assert farm.node()["routine"] == "every day at about 06:00"
+    assert 0 < next(now for now in late if now > at(13)) - at(15, 6) < DAY_S
+
+
+def test_a_pump_that_ran_for_four_days_on_end_is_missed(farm):
+    assert 0 < play(farm, range(6), pump([(at(0), at(4, 2))]))[0] - at(4, 2) < 6 * HOUR_S
+
+
 def test_a_pump_that_runs_on_for_weeks_does_not_become_an_all_day_pump(farm):
     late = play(farm, range(30), pump([*runs_on(range(9), length_h=8), (at(9, 6), at(99))]))
     assert 0 < late[0] - at(9, 14) < DAY_S

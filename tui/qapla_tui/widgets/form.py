@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import Input
 
-from qapla_gateway.errors import GatewayError
+from qapla_gateway.errors import DoubtError, GatewayError
 from qapla_gateway.fleet.tone import Tone
 from qapla_gateway.text import printable
 from qapla_tui.text import line
@@ -21,15 +21,21 @@ Texts = Mapping[str, str]
 
 
 class Form(Dialog[bool]):
-    """Only the fields that were changed are saved. It stays open for as long as `save` raises a GatewayError."""
+    """Only the fields that were changed are saved. It stays open for as long as `save` raises a GatewayError.
+
+    `save` is also told whether the same texts were doubted and have been entered again.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("down", "app.focus_next"), Binding("up", "app.focus_previous")]
 
-    def __init__(self, heading: str, hints: Texts, load: Callable[[], Texts], save: Callable[[Texts], object]) -> None:
+    def __init__(
+        self, heading: str, hints: Texts, load: Callable[[], Texts], save: Callable[[Texts, bool], object]
+    ) -> None:
         super().__init__(heading)
         self._hints, self._load, self._save = hints, load, save
         self._inputs = {name: Input(name=name, compact=True) for name in hints}
         self._loaded = dict.fromkeys(hints, "")
+        self._doubted: Texts | None = None
         self._hint = TextPanel(id="hint")
 
     def compose_body(self) -> ComposeResult:
@@ -58,8 +64,10 @@ class Form(Dialog[bool]):
     async def _submit(self) -> None:
         changed = {name: field.value for name, field in self._inputs.items() if field.value != self._loaded[name]}
         try:
-            await asyncio.to_thread(self._save, changed)
+            await asyncio.to_thread(self._save, changed, changed == self._doubted)
         except GatewayError as error:
-            self._hint.show(line((str(error), Tone.BAD)))
+            self._doubted = changed if isinstance(error, DoubtError) else None
+            again = "" if self._doubted is None else ". Press enter again if you mean it."
+            self._hint.show(line((str(error), Tone.BAD), again))
         else:
             self.answer(True)
