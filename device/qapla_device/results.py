@@ -51,6 +51,9 @@ class VibrationResult:
     doubled_in_days: float | None = None
     defect_hz: float | None = None  # How often a damaged bearing strikes, if this burst shows one.
     sensor_came_off: bool = False
+    model_error_db: float | None = None  # RMS over the bands, on recent healthy readings.
+    naive_error_db: float | None = None  # The same for the mean healthy spectrum.
+    parameters: int = 0
 
     @classmethod
     def from_core(cls, result: Any) -> Self:
@@ -83,6 +86,9 @@ class VibrationResult:
             doubled_in_days=known(result.doubled_in_days),
             defect_hz=known(result.defect_hz),
             sensor_came_off=result.sensor_came_off,
+            model_error_db=known(result.model_error_db),
+            naive_error_db=known(result.naive_error_db),
+            parameters=result.parameters,
         )
 
 

@@ -69,6 +69,9 @@ void qapla_vibration_status(const qapla_vibration *learner, qapla_vibration_resu
         .running_velocity_mm_s = watch->last_run.velocity_mm_s,
         .defect_hz = last->defect_hz,
         .sensor_came_off = qapla_mounting_is_doubted(&watch->mounting, journal),
+        .model_error_db = NAN,
+        .naive_error_db = NAN,
+        .parameters = (uint32_t)(qapla_model_weights(learner->detector.predictor.model).size / sizeof(float)),
     };
     result->trend = qapla_level_history_trend(history_for(watch, result->finding), &result->doubled_in_days);
     if (result->state == QAPLA_VIBRATION_ALARM || result->state == QAPLA_VIBRATION_WARNING)

@@ -73,6 +73,10 @@ typedef struct {
     qapla_nameplate nameplate;
 } qapla_vibration_config;
 
+/* Bursts may differ in length and in axes. The node learns from the first axis alone, and the others count only for
+ * the velocity and the peak. A burst shows the shaft's lines if it lasts 0.6 s, or five turns at the nameplate's
+ * slowest speed; a shorter one is judged by its bands alone, within tighter limits. A bearing's lines grow fainter
+ * by 3 dB each time that the length is halved. */
 typedef struct {
     const float *samples_g; /* NULL when the sensor did not answer */
     size_t sample_count;
@@ -116,6 +120,10 @@ typedef struct {
     float running_velocity_mm_s; /* of the last running burst */
     float defect_hz;             /* how often a damaged bearing strikes, if this burst shows one */
     bool sensor_came_off;        /* or so it seems: somebody should check the mounting */
+    /* RMS over the bands of recent healthy readings, before they were learned: of the model's expectation, and of a
+     * naive guess, which is the mean healthy spectrum. */
+    float model_error_db, naive_error_db;
+    uint32_t parameters; /* of the transformer */
 } qapla_vibration_result;
 
 /* RMS levels of the first axis. The healthy ones are of the most like speed, and NAN if there are none. */
