@@ -128,6 +128,9 @@ class SoilResult:
     watered_too_deep: bool = False  # The latest watering reached the deepest probe.
     temperature_doubted: bool = False
     wants_checkpoint: bool = False
+    error: float | None = None  # The forecast's recent error a day ahead, in the probe's unit.
+    naive_error: float | None = None  # That of "no change".
+    parameters: int = 0
 
     @classmethod
     def from_core(cls, result: Any) -> Self:
@@ -156,4 +159,7 @@ class SoilResult:
             watered_too_deep=result.watered_too_deep,
             temperature_doubted=result.temperature_doubted,
             wants_checkpoint=result.wants_checkpoint,
+            error=known(result.error),
+            naive_error=known(result.naive_error),
+            parameters=result.parameters,
         )

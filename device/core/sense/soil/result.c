@@ -12,6 +12,14 @@ static float level_now(const qapla_soil *soil) {
     return to_working_scale(soil->config.unit, soil->retained.tracking.probe.believed);
 }
 
+/* A change on the working scale, as it would read at the present level. */
+static float in_probe_unit(const qapla_soil *soil, float change) {
+    qapla_soil_unit unit = soil->config.unit;
+    float now = level_now(soil);
+    return unit == QAPLA_SOIL_UNIT_KPA ? from_working_scale(unit, now) - from_working_scale(unit, now - change)
+                                       : change;
+}
+
 /* A probe that is recovering from a fault is forecast as soon as it is believed. */
 static bool has_forecast(const soil_tracking *tracking) {
     bool failing = tracking->probe.fault != QAPLA_SOIL_FAULT_NONE && tracking->probe.suspicion != QAPLA_SOIL_FAULT_NONE;
@@ -106,6 +114,10 @@ void qapla_soil_describe(qapla_soil *soil) {
                                                : QAPLA_LEARNER_ADAPTING;
     result->progress = (float)tracking->commissioned_h / COMMISSIONING_H;
     result->loss = qapla_calibration_loss(&tracking->calibration);
+    const horizon_record *record = &tracking->calibration.records[IN_A_DAY];
+    result->error = isnan(result->loss) ? NAN : in_probe_unit(soil, record->error);
+    result->naive_error = isnan(result->loss) ? NAN : in_probe_unit(soil, record->no_change_error);
+    result->parameters = (uint32_t)(soil->forecaster.averaged.size / sizeof(float));
     result->steps = soil->progress.steps;
     result->rollbacks = soil->progress.rollbacks;
 }

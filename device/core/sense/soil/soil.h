@@ -86,8 +86,10 @@ typedef struct {
     float since_watering_h;
 
     qapla_learner_phase phase;
-    float progress; /* of commissioning, 0 to 1 */
-    float loss;     /* recent forecast error over that of "no change": under 1 is skill */
+    float progress;           /* of commissioning, 0 to 1 */
+    float loss;               /* recent forecast error over that of "no change": under 1 is skill */
+    float error, naive_error; /* those two errors, a day ahead, in the probe's unit; NAN before the first score */
+    uint32_t parameters;
     uint32_t steps;
     uint32_t rollbacks;
 

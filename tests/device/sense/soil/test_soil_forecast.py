@@ -135,3 +135,11 @@ def test_it_is_small_and_cheap():
     assert lib.qapla_soil_memory_bytes() < 256 * 1024
     assert len(learner.checkpoint()) < 64 * 1024
     assert 100_000 < learner.multiply_adds / readings < 1_000_000
+
+
+def test_the_status_gives_both_errors_in_the_unit_of_the_probe():
+    results = Learner(unit="percent").observe_hourly(100 * watered_every(6, 8))
+    assert (results[24].error, results[24].naive_error) == (None, None)
+    assert results[-1].error < results[-1].naive_error / 2
+    assert results[-1].naive_error == pytest.approx(1.2, abs=0.4)  # It loses 1% a day, and more while it drains.
+    assert results[-1].parameters > 0
