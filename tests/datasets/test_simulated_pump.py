@@ -148,3 +148,39 @@ def test_a_disturbance_reaches_a_stopped_pump_in_its_share_of_the_bursts(kind, r
 
 def test_the_first_of_three_axes_is_the_one_axis_burst():
     assert np.array_equal(Pump(7, axes=3).burst(START_S)[0], Pump(7).burst(START_S))
+
+
+def strongest_beat_hz(pump):
+    bins_hz = np.fft.rfftfreq(pump.samples, 1 / pump.rate_hz)
+    high_band = np.fft.rfft(pump.burst(START_S)) * (bins_hz > 1200)
+    envelope = np.abs(np.fft.rfft(np.abs(np.fft.ifft(high_band, pump.samples)) * np.hanning(pump.samples)))
+    return bins_hz[np.argmax(envelope * (bins_hz > 15) * (bins_hz < 150))]
+
+
+@pytest.mark.parametrize("clock_error", [-0.02, 0, 0.005])
+@pytest.mark.parametrize("seed", range(3))
+def test_hum_beats_at_twice_the_mains_by_the_sensors_own_clock(seed, clock_error):
+    pump = Pump(seed, samples=32768, hum=True, drive=True, clock_error=clock_error)
+    assert min(abs(strongest_beat_hz(pump) * (1 + clock_error) - twice_hz) for twice_hz in (100, 120)) < 0.2
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_healthy_gearbox_knocks_out_of_step_with_its_slow_shaft(seed):
+    pump = Pump(seed, samples=32768, gearbox=True)
+    order = strongest_beat_hz(pump) / pump.shaft_hz(START_S)
+    assert order > 2.5
+    assert abs(order - round(order)) > 0.04
+
+
+def test_a_fans_slack_belt_keeps_its_speed_and_moves_its_bands_more_than_its_days_do():
+    def bands_db(fan, time_s):
+        return 10 * np.log10([power(fan, time_s, low_hz, 2 * low_hz) for low_hz in 25 * 2 ** np.arange(7)])
+
+    daily_db, slack_db = [], []
+    for seed in range(8):
+        fan, slack = Pump(seed, fan=True, samples=8192), with_fault(seed, PumpFault.SLACK_BELT, fan=True)
+        assert slack.shaft_hz(START_S) == fan.shaft_hz(START_S)
+        daily_db.append(bands_db(fan, START_S + DAY_S) - bands_db(fan, START_S))
+        slack_db.append(bands_db(slack, START_S) - bands_db(fan, START_S))
+    assert 1 < np.std(daily_db) < 3 < np.sqrt(np.mean(np.square(slack_db))) < 5
+    assert np.mean(slack_db) < -2

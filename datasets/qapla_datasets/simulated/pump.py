@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from qapla_datasets.simulated.calendar import DAY_S, HOUR_S, daily, seasonal
 from qapla_datasets.simulated.faults import Faults
-from qapla_datasets.simulated.pump_signal import BearingPart, Moment, Mounting, PumpFault, PumpSignal
+from qapla_datasets.simulated.pump_signal import BearingPart, Build, Moment, Mounting, PumpFault, PumpSignal, colour_db
 from qapla_datasets.simulated.surroundings import Disturbance, disturbed_g
 
 __all__ = ["Pump", "PumpFault"]
@@ -26,8 +26,11 @@ class Pump:
     """Each seed is another machine. It starts once a day and runs for `hours_per_day`, or never stops at 24.
 
     It moves among so many `speeds` and `loads`. With `drive` it takes any speed from 60% up, and with `valves` any
-    load from 45% up. Without `belt` the motor is coupled to it. Plant faults in `faults`, and what comes from outside
-    in `disturbances`. Bearing wear is on the `damaged` part.
+    load from 45% up. Without `belt` the motor is coupled to it, and a `gearbox` takes the place of either. A `fan` has
+    more blades, and sounds a little different each day. With `hum` the motor buzzes at twice the mains. The sensor
+    samples faster than `rate_hz` by the share `clock_error`.
+
+    Plant faults in `faults`, and what comes from outside in `disturbances`. Bearing wear is on the `damaged` part.
     """
 
     def __init__(
@@ -45,6 +48,10 @@ class Pump:
         valves: bool = False,
         belt: bool = True,
         damaged: BearingPart = BearingPart.OUTER_RACE,
+        gearbox: bool = False,
+        fan: bool = False,
+        hum: bool = False,
+        clock_error: float = 0.0,
     ) -> None:
         if axes not in (1, 3):
             raise ValueError(f"a pump is felt along 1 axis or 3, not {axes}")
@@ -55,8 +62,9 @@ class Pump:
 
         rng = np.random.default_rng(seed)
         self._start_of_day_s = rng.uniform(4, 9) * HOUR_S
-        self._signal = PumpSignal(rng, rate_hz, samples, belt, drive, BearingPart(damaged))
-        self._seasonal_speed = rng.choice([-1, 1]) * rng.uniform(0.005, 0.02) * belt
+        self._build = Build(belt and not gearbox, gearbox, drive, fan, hum, BearingPart(damaged))
+        self._signal = PumpSignal(rng, rate_hz * (1 + clock_error), samples, self._build)
+        self._seasonal_speed = rng.choice([-1, 1]) * rng.uniform(0.005, 0.02) * self._build.belt
         self._mountings: list[tuple[float, list[Mounting]]] = []
         self.remount(-math.inf)
         self._speeds = np.linspace(1.0, LOWEST_STEP, speeds)
@@ -114,13 +122,24 @@ class Pump:
             rows_g[axis] += noise_g * rng.standard_normal(self.samples, np.float32)
             if moment:
                 attached = 1 - 0.99 * faults.get(PumpFault.FALLEN_SENSOR, 0.0)
-                rows_g[axis] += attached * self._signal.along(mounting, axis == ALONG_THE_SHAFT, moment, rng)
+                path = self._path(mounting, axis, time_s, moment)
+                rows_g[axis] += attached * self._signal.along(path, axis == ALONG_THE_SHAFT, moment, rng)
             for kind, strength in self.disturbances.at(time_s).items():
                 shared = self._generator(time_s, stream=5)  # Every axis feels the same event.
                 felt_g = disturbed_g(kind, self._signal.times_s, self._signal.mains_hz, shared)
                 rows_g[axis] += strength / (1 + axis) * felt_g
         clipped_g: NDArray[np.float32] = np.clip(rows_g, -self.range_g, self.range_g).astype(np.float32)
         return clipped_g if self.axes > 1 else clipped_g[0]
+
+    def _path(self, mounting: Mounting, axis: int, time_s: float, moment: Moment) -> Mounting:
+        if self._build.fan:  # Wind, dampers and dust.
+            today = np.random.default_rng([self._seed, 8, axis, int(time_s // DAY_S) % 2**32])
+            mounting = mounting.coloured(colour_db(today, self._signal.bins_hz, 0, today.uniform(0.8, 2.2)))
+        if slack := moment.severity(PumpFault.SLACK_BELT) * self._build.belt:
+            # The speed holds, but the belt no longer pulls the shafts against their bearings, so less gets through.
+            always = np.random.default_rng([self._seed, 9, axis])
+            mounting = mounting.coloured(slack * colour_db(always, self._signal.bins_hz, -3.4, 4.7))
+        return mounting
 
     def _generator(self, time_s: float, stream: int = 2) -> np.random.Generator:
         return np.random.default_rng([self._seed, stream, round(time_s * 1000)])

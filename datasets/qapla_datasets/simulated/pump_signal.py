@@ -4,7 +4,7 @@ Forces (rotating tones, turbulent flow, impacts) pass through the casing's reson
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ class PumpFault(StrEnum):
     LOOSENESS = "looseness"
     CAVITATION = "cavitation"
     FALLEN_SENSOR = "fallen_sensor"
+    SLACK_BELT = "slack_belt"
 
 
 class BearingPart(StrEnum):
@@ -54,6 +55,30 @@ class Mounting:
         response = rng.uniform(0.7, 1.3) * (1 + rng.uniform(2, 5, len(modes)) @ np.array(modes))
         return cls(response, modes[-1], rng.uniform(-1, 1))
 
+    def coloured(self, gain_db: NDArray[np.float64]) -> "Mounting":
+        return replace(self, response=self.response * 10 ** (gain_db / 20))
+
+
+def colour_db(
+    rng: np.random.Generator, bins_hz: NDArray[np.float64], mean_db: float, rms_db: float
+) -> NDArray[np.float64]:
+    """A gain that wanders from one octave to the next."""
+    octaves = np.arange(3, 15)
+    wander = rng.standard_normal(len(octaves))
+    knots_db = mean_db + math.sqrt(rms_db**2 - mean_db**2) * (wander - wander.mean()) / wander.std()
+    return np.asarray(np.interp(np.log2(np.maximum(bins_hz, 1)), octaves, knots_db))
+
+
+class Build(NamedTuple):
+    """What kind of machine it is. `Pump` explains each."""
+
+    belt: bool
+    gearbox: bool
+    drive: bool
+    fan: bool
+    hum: bool
+    damaged: BearingPart
+
 
 class Moment(NamedTuple):
     speed: float  # As a share of the rated one, like the load.
@@ -73,14 +98,12 @@ class Moment(NamedTuple):
 
 
 class PumpSignal:
-    def __init__(
-        self, rng: np.random.Generator, rate_hz: float, samples: int, belt: bool, drive: bool, damaged: BearingPart
-    ) -> None:
+    def __init__(self, rng: np.random.Generator, rate_hz: float, samples: int, build: Build) -> None:
         self.bins_hz = np.fft.rfftfreq(samples, 1 / rate_hz).astype(np.float64)
         self.times_s = (np.arange(samples) / rate_hz).astype(np.float32)
-        self._rate_hz, self._samples, self._belt, self._drive, self._damaged = rate_hz, samples, belt, drive, damaged
+        self._rate_hz, self._samples, self._build = rate_hz, samples, build
         self._motor_hz, self.mains_hz = MOTORS_HZ[rng.integers(len(MOTORS_HZ))]
-        self.rated_shaft_hz = self._motor_hz * (rng.uniform(0.7, 1.3) if belt else 1.0)
+        self.rated_shaft_hz = self._motor_hz * (rng.uniform(0.7, 1.3) if build.belt else 1.0)
         self._belt_hz, self._vanes = self._motor_hz * rng.uniform(0.25, 0.4), int(rng.integers(4, 8))
         self._size = math.exp(rng.uniform(-0.3, 0.3))
         self._quirks = rng.lognormal(0, 0.25, 32)  # No two machines share out their tones alike.
@@ -95,7 +118,12 @@ class PumpSignal:
             BearingPart.OUTER_RACE: balls * (1 - ratio) / 2,
             BearingPart.INNER_RACE: balls * (1 + ratio) / 2,
             BearingPart.BALL: (1 - ratio**2) / ratio,  # It strikes both races in each of its turns.
-        }[damaged]
+        }[build.damaged]
+        if build.fan:
+            self._vanes += 5
+        if build.gearbox:  # The motor's shaft then knocks at about the rate of a worn bearing.
+            self._pinion_teeth = int(rng.choice([17, 19, 23]))
+            self.rated_shaft_hz = self._motor_hz * self._pinion_teeth / int(rng.choice([59, 61, 67]))
 
     def along(self, mounting: Mounting, axial: bool, moment: Moment, rng: np.random.Generator) -> NDArray[np.float64]:
         """One burst in g, along the shaft or across it."""
@@ -133,14 +161,22 @@ class PumpSignal:
         shaft[3] += 0.1 * across + 0.7 * bent
         rated = [(order * self.rated_shaft_hz, driven * mm_s) for order, mm_s in shaft.items()]
         rated += [(n * self._vanes * self.rated_shaft_hz, mm_s * pumping) for n, mm_s in ((1, 0.3), (2, 0.07))]
-        rated += [(n * self._motor_hz, mm_s * across) for n, mm_s in ((1, 0.45), (2, 0.15), (3, 0.05)) if self._belt]
-        rated += [(n * self._belt_hz, 0.2 * across * driven * load) for n in (1, 2) if self._belt]
+        if self._build.belt or self._build.gearbox:
+            rated += [(n * self._motor_hz, mm_s * across) for n, mm_s in ((1, 0.45), (2, 0.15), (3, 0.05))]
+        if self._build.belt:
+            flapping = 1 + moment.severity(PumpFault.SLACK_BELT)
+            rated += [(n * self._belt_hz, 0.2 * across * driven * load * flapping) for n in (1, 2)]
+        if self._build.gearbox:  # The mesh, with a sideband for each shaft on either side.
+            mesh_hz = self._pinion_teeth * self._motor_hz
+            sides_hz = (-self._motor_hz, -self.rated_shaft_hz, self.rated_shaft_hz, self._motor_hz)
+            rated += [(mesh_hz, 0.3 * load), (2 * mesh_hz, 0.08 * load)]
+            rated += [(mesh_hz + side_hz, 0.06 * load) for side_hz in sides_hz]
         rated_hz, velocities_mm_s = np.array(rated).T
         peaks_g = velocities_mm_s * math.sqrt(2) * math.tau * rated_hz / MM_S2_PER_G * speed**2
         # The magnetic pull beats at twice the supply. A drive adds a whine at its switching rate, with that beat.
-        pull_hz = 2 * self.mains_hz * (speed if self._drive else 1)
+        pull_hz = 2 * self.mains_hz * (speed if self._build.drive else 1)
         electric = [(pull_hz, 0.006 * load * (0.3 + 0.7 * driven))]
-        electric += [(self._carrier_hz + side * pull_hz, 0.012) for side in (-1, 0, 1) if self._drive]
+        electric += [(self._carrier_hz + side * pull_hz, 0.012) for side in (-1, 0, 1) if self._build.drive]
         electric_hz, electric_g = np.array(electric).T
         peaks_g = np.concatenate([peaks_g, electric_g])
         return np.concatenate([rated_hz * speed, electric_hz]), self._size * self._quirks[: len(peaks_g)] * peaks_g
@@ -158,6 +194,10 @@ class PumpSignal:
         if cavitation := moment.severity(PumpFault.CAVITATION) * pumping:
             collapses = chopped * rng.standard_t(5, self._samples)
             spectrum += np.fft.rfft(collapses) * (3 * cavitation * level_g * rng.lognormal(0, 0.2) * self._hiss_shape)
+        if self._build.hum:  # Loose laminations buzz at each peak of the current, whatever the shaft does.
+            swell = np.sin(math.tau * self.mains_hz * self.times_s + rng.uniform(0, math.pi)) ** 8
+            buzz = swell * rng.standard_normal(self._samples)
+            spectrum += np.fft.rfft(buzz) * (2 * self._flow_g * math.sqrt(self._rate_hz / 6400) * self._hiss_shape)
         return spectrum
 
     def _impacts(self, moment: Moment, rng: np.random.Generator) -> NDArray[np.complex128] | float:
@@ -168,14 +208,18 @@ class PumpSignal:
             count = int(self.times_s[-1] / period_s) + 2
             at_s = period_s * (np.cumsum(rng.normal(1, 0.005, count)) - rng.uniform(0, 1))
             # A spall that turns passes in and out of the load.
-            turns = {BearingPart.INNER_RACE: 1.0, BearingPart.BALL: self._cage_order}.get(self._damaged, 0.0)
+            turns = {BearingPart.INNER_RACE: 1.0, BearingPart.BALL: self._cage_order}.get(self._build.damaged, 0.0)
             loaded = 0.6 + 0.4 * np.cos(math.tau * turns * shaft_hz * at_s)
             # Its area, and so its impact, grows ever faster.
-            scatter = 0.7 if self._damaged is BearingPart.BALL else 0.2
+            scatter = 0.7 if self._build.damaged is BearingPart.BALL else 0.2
             strikes.append((at_s, wear**2 * loaded * rng.lognormal(0, scatter, count)))
         if loose := moment.severity(PumpFault.LOOSENESS) * moment.driven:
             at_s = np.arange(rng.uniform(0, 1), self.times_s[-1] * shaft_hz) / shaft_hz
             strikes.append((at_s, 0.3 * loose * rng.lognormal(0, 0.5, len(at_s))))
+        if self._build.gearbox:  # No pinion is perfect: its worst tooth knocks once in each turn.
+            motor_hz = self._motor_hz * moment.speed
+            at_s = np.arange(rng.uniform(0, 1), self.times_s[-1] * motor_hz) / motor_hz
+            strikes.append((at_s, 0.2 * moment.load * rng.lognormal(0, 0.2, len(at_s))))
         if not strikes:
             return 0.0
         at_s, sizes = (np.concatenate(column) for column in zip(*strikes, strict=True))
