@@ -42,7 +42,7 @@ class VibrationResult:
     steps: int
     rollbacks: int
     velocity_mm_s: float | None = None  # RMS from 10 to 1,000 Hz, on the worst axis.
-    zone: str | None = None  # "A" to "D", after ISO 20816.
+    zone: str | None = None  # "A" to "D".
     peak_g: float | None = None
     kurtosis: float | None = None
     shaft_hz: float | None = None

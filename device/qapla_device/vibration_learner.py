@@ -27,16 +27,18 @@ class Nameplate:
     power_kw: float = 0
     mounting: str = "rigid"  # Or "flexible".
     zone_limits_mm_s: tuple[float, float, float] = (0, 0, 0)  # Where B, C and D begin.
+    machine: str = "auto"
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        """From the settings `rpm`, `power_kw`, `mounting` and `zone_limits`."""
+        """From the settings `rpm`, `machine`, `power_kw`, `mounting` and `zone_limits`."""
         resolved = lib.qapla_settings_resolved(settings.applied_to())
         plate = resolved.nameplate
         if problem := lib.qapla_nameplate_problem(ffi.new("qapla_nameplate *", plate)):
             raise DeviceError(ffi.string(problem).decode())
         mounting = "flexible" if plate.mounting == _constant("mounting_flexible") else "rigid"
-        return cls((plate.min_rpm, plate.max_rpm), plate.power_kw, mounting, tuple(plate.zone_limits_mm_s))
+        limits, machine = tuple(plate.zone_limits_mm_s), settings.resolved()["machine"]
+        return cls((plate.min_rpm, plate.max_rpm), plate.power_kw, mounting, limits, machine)
 
     def limits_mm_s(self) -> list[float]:
         """Where zones B, C and D begin, by the standard or by the owner's word."""
@@ -51,6 +53,7 @@ class Nameplate:
             "power_kw": self.power_kw,
             "mounting": _constant(f"mounting_{self.mounting}"),
             "zone_limits_mm_s": self.zone_limits_mm_s,
+            "machine": _constant(f"machine_{self.machine}"),
         }
 
 

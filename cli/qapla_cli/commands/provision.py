@@ -112,6 +112,7 @@ def parse_assignments(_: click.Context, __: click.Parameter, assignments: tuple[
 @click.option("--link", metavar="lorawan|plain|usb", help="[default on a new board: lorawan]")
 @click.option("--sensor", metavar="iis3dwb|adxl345|capacitive|analog|modbus", help="[default: iis3dwb, or capacitive]")
 @click.option("--rpm", metavar="N|LOW-HIGH", help="A machine's speed, or the range of its drive.")
+@click.option("--machine", metavar="pump|fan|motor|other", help="What it is, for its zones.  [default: pump]")
 @click.option("--power-kw", metavar="KW", help="A machine's power, from its nameplate.")
 @click.option("--mounting", metavar="rigid|flexible", help="A machine's base.  [default: rigid]")
 @click.option("--unit", metavar="vwc|percent|kpa|raw", help="What a soil probe measures.  [default: raw]")

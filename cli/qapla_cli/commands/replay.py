@@ -107,6 +107,7 @@ table_options = _with(
 machine_options = _with(
     [
         click.option("--rpm", metavar="N|LOW-HIGH", help="The nameplate's speed, or a drive's range."),
+        click.option("--machine", metavar="pump|fan|motor|other", help="For the zones.  [default: pump]"),
         click.option("--power-kw", metavar="KW", help="The nameplate's power, for the zones."),
         click.option("--mounting", metavar="rigid|flexible", help="For the zones.  [default: rigid]"),
         click.option("--zone-limits", metavar="B/C/D", help="Your own limits in mm/s, such as 1.4/2.8/4.5."),
@@ -129,7 +130,7 @@ machine_options = _with(
 
 def take_machine(options: dict[str, Any]) -> Settings:
     """Takes the nameplate out of a command's options, and leaves those for reading the file."""
-    return Settings(**{name: options.pop(name) for name in ("rpm", "power_kw", "mounting", "zone_limits")})
+    return Settings(**{name: options.pop(name) for name in ("rpm", "machine", "power_kw", "mounting", "zone_limits")})
 
 
 @click.group()

@@ -40,7 +40,7 @@ class Summary:
             yield self._key_row(self.key)
         yield "Sensor", "{sensor}, read every {interval_s} s".format_map(self.settings)
         if info.role == "vibration" and "rpm" in self.settings:
-            yield "Machine", self._listed("rpm", "power_kw", "mounting", "zone_limits")
+            yield "Machine", self._listed("machine", "rpm", "power_kw", "mounting", "zone_limits")
         if info.role == "soil" and "unit" in self.settings:
             yield "Probe", self._listed("unit", "calibration", "depths_cm")
         if info.checkpoint in ("previous", "damaged"):

@@ -18,6 +18,7 @@ typedef struct {
     const char *separators; /* between decimals, which are stored as floats with 0 for those left out */
     uint32_t fewest;        /* decimals that must be given */
     float least, most;
+    bool is_whole;    /* a fraction would mean nothing, and is not kept */
     const char *form; /* what the decimals must be, in words */
 } field;
 
@@ -27,6 +28,7 @@ static const char *const REGIONS[] = {"EU868", "US915", "AU915", "AS923", "none"
 static const char *const SLEEP_MODES[] = {"auto", "light", "deep", NULL};
 static const char *const SENSORS[] = {"auto", "iis3dwb", "adxl345", "capacitive", "modbus", "analog", NULL};
 static const char *const AXES[] = {"x", "y", "z", NULL};
+static const char *const MACHINES[] = {"auto", "pump", "fan", "motor", "other", NULL};
 static const char *const MOUNTINGS[] = {"rigid", "flexible", NULL};
 static const char *const UNITS[] = {"raw", "vwc", "percent", "kpa", NULL};
 static const char *const NO_YES[] = {"no", "yes", NULL};
@@ -79,10 +81,10 @@ static const field FIELDS[] = {
      .form = "two readings with their true values, such as 900:0.05/2100:0.42"},
     {"depths_cm", AT(sensor.depths_cm), LIST("//", 1, 1, 255), .word = "none",
      .form = "up to three depths from 1 to 255, such as 15/30/60"},
-    {"deeper_addresses", AT(sensor.deeper_addresses), LIST("/", 1, 1, 247), .word = "auto",
+    {"deeper_addresses", AT(sensor.deeper_addresses), LIST("/", 1, 1, 247), .word = "auto", .is_whole = true,
      .form = "one or two addresses from 1 to 247, such as 2/3"},
     {"deeper_registers", AT(sensor.deeper_registers), LIST("/", 1, 1, QAPLA_NO_REGISTER - 1), .word = "auto",
-     .form = "one or two registers from 1 to 65534, such as 2/4"},
+     .is_whole = true, .form = "one or two registers from 1 to 65534, such as 2/4"},
     {"rpm", AT(nameplate.min_rpm), LIST("-", 1, 60, 60000), .word = "auto",
      .form = "a speed or a range from 60 to 60000, such as 1450 or 900-1500"},
     {"power_kw", AT(nameplate.power_kw), LIST("", 1, 0.01f, 50000), .word = "auto",
@@ -90,8 +92,10 @@ static const field FIELDS[] = {
     {"mounting", AT(nameplate.mounting), ONE_OF(MOUNTINGS)},
     {"zone_limits", AT(nameplate.zone_limits_mm_s), LIST("//", 3, 0.1f, 100), .word = "auto",
      .form = "three velocities from 0.1 to 100 mm/s, such as 1.4/2.8/4.5"},
+    {"machine", AT(nameplate.machine), ONE_OF(MACHINES)},
 };
 
+_Static_assert(sizeof(qapla_vibration_machine) == sizeof(uint32_t), "a choice is stored as 32 bits");
 _Static_assert(sizeof(qapla_vibration_mounting) == sizeof(uint32_t), "a choice is stored as 32 bits");
 _Static_assert(offsetof(qapla_nameplate, max_rpm) == offsetof(qapla_nameplate, min_rpm) + sizeof(float),
                "rpm is a list");
@@ -156,6 +160,8 @@ static bool parse_decimals(const field *wanted, const char *value, float *stored
             value = qapla_parse_decimal(value, &numbers[count]);
             if (!value || numbers[count] < wanted->least || numbers[count] > wanted->most)
                 return false;
+            if (wanted->is_whole)
+                numbers[count] = (float)(uint32_t)numbers[count];
             if (!*value && count + 1 >= wanted->fewest)
                 break;
             if (*value++ != wanted->separators[count])

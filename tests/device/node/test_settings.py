@@ -56,6 +56,7 @@ def test_the_longest_value_of_every_setting_at_once_fits_a_record():
     candidates += ["59999.9-59999.9", "65533.9/65533.9", "246.999/246.999", "49999.9", "capacitive", "vibration"]
     candidates += [
         "flexible",
+        "motor",
         "percent",
         "EU868",
         "light",

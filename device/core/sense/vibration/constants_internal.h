@@ -8,13 +8,10 @@
 #define DAY_S 86400.0f  /* physical */
 #define DOUBLE_DB 6.02f /* physical */
 
-/* Severity, after ISO 20816-3. The limits are for a rigid mounting, and then for a flexible one. */
-#define VELOCITY_LOW_HZ 10.0f                                               /* physical */
-#define VELOCITY_HIGH_HZ 1000.0f                                            /* physical */
-#define LARGE_MACHINE_KW 300.0f                                             /* physical */
-#define MEDIUM_MACHINE_LIMITS_MM_S {{1.4f, 2.8f, 4.5f}, {2.3f, 4.5f, 7.1f}} /* physical */
-#define LARGE_MACHINE_LIMITS_MM_S {{2.3f, 4.5f, 7.1f}, {3.5f, 7.1f, 11.0f}} /* physical */
-#define MM_S2_PER_G 9806.65f                                                /* physical */
+/* Severity. */
+#define VELOCITY_LOW_HZ 10.0f    /* physical */
+#define VELOCITY_HIGH_HZ 1000.0f /* physical */
+#define MM_S2_PER_G 9806.65f     /* physical */
 
 /* The sensor. */
 #define LARGEST_SAMPLE_G 1e9f         /* physical: beyond any sensor, yet far from overflowing a sum of squares */

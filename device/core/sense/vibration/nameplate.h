@@ -1,8 +1,16 @@
-/* What the owner may say of a machine, and the severity zones of ISO 20816 that follow from it. */
+/* What the owner may say of a machine, and the severity zones that follow from it. */
 #ifndef QAPLA_SENSE_VIBRATION_NAMEPLATE_H
 #define QAPLA_SENSE_VIBRATION_NAMEPLATE_H
 
 enum { QAPLA_ZONE_LIMITS = 3 };
+
+typedef enum {
+    QAPLA_VIBRATION_MACHINE_AUTO, /* a pump, unless its mounting is flexible: only the other standard asks that */
+    QAPLA_VIBRATION_MACHINE_PUMP,
+    QAPLA_VIBRATION_MACHINE_FAN,
+    QAPLA_VIBRATION_MACHINE_MOTOR,
+    QAPLA_VIBRATION_MACHINE_OTHER,
+} qapla_vibration_machine;
 
 typedef enum { QAPLA_VIBRATION_MOUNTING_RIGID, QAPLA_VIBRATION_MOUNTING_FLEXIBLE } qapla_vibration_mounting;
 
@@ -20,6 +28,7 @@ typedef struct {
     float power_kw;
     qapla_vibration_mounting mounting;
     float zone_limits_mm_s[QAPLA_ZONE_LIMITS]; /* the owner's own: where B, C and D begin */
+    qapla_vibration_machine machine;
 } qapla_nameplate;
 
 /* NULL, or a sentence that names the fault in the words of the settings. */

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from qapla_device.settings import Settings
 from qapla_device.vibration_learner import Learner, Nameplate
 
 
@@ -31,9 +32,12 @@ def test_the_worst_axis_gives_velocity_peak_and_kurtosis(worst):
 @pytest.mark.parametrize(
     ("nameplate", "limits_mm_s"),
     [
-        (Nameplate(), (1.4, 2.8, 4.5)),
+        (Nameplate(), (3.2, 5.1, 8.5)),
+        (Nameplate(power_kw=201), (4.2, 6.1, 9.5)),
+        (Nameplate(machine="pump", power_kw=200, mounting="flexible"), (3.2, 5.1, 8.5)),
+        (Nameplate.of(Settings(machine="Fan", power_kw=250)), (1.4, 2.8, 4.5)),
         (Nameplate(power_kw=30, mounting="flexible"), (2.3, 4.5, 7.1)),
-        (Nameplate(power_kw=400), (2.3, 4.5, 7.1)),
+        (Nameplate(machine="motor", power_kw=400), (2.3, 4.5, 7.1)),
         (Nameplate(power_kw=400, mounting="flexible"), (3.5, 7.1, 11)),
         (Nameplate(power_kw=400, zone_limits_mm_s=(1, 2, 3)), (1, 2, 3)),
     ],
