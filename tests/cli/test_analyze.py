@@ -37,10 +37,10 @@ def test_a_capture_gives_the_worst_axis_the_shaft_the_finding_and_a_picture(tmp_
     assert line["velocity_mm_s"] in [json.loads(row)["velocity_mm_s"] for row in replayed]
 
 
-def test_a_ruined_bearing_is_said_to_be_damaged_already():
+def test_a_ruined_bearing_with_no_baseline_is_to_be_inspected():
     path = needs.shared("data/originals/cwru/3001_0.mat")
-    assert "bearing damage likely" in run("analyze", path, "--rate", 12000).output
-    assert "bearing damage likely" in run("replay", "vibration", path, "--rate", 12000, "--learn", 20).output
+    assert "inspect the bearing" in run("analyze", path, "--rate", 12000).output
+    assert "inspect the bearing" in run("replay", "vibration", path, "--rate", 12000, "--learn", 20).output
 
 
 @pytest.mark.parametrize("command", [["analyze"], ["replay", "vibration"]])

@@ -38,7 +38,8 @@ def pieces():
     ("report", "said"),
     [
         (machine("normal", "D", 6), ("▲ zone D", "Act now: stop it as soon as you can")),
-        (machine("learning", "B", 2, "bearing"), ("▲ damaged", "Bearing damage likely.", "plan a repair.")),
+        (machine("learning", "B", 2, "bearing"), ("▲ damaged", "Bearing damage possible.", "inspect the bearing.")),
+        (machine("normal", "A", 1, "unnamed_change"), ("◆ changed", "A change worth a look.")),
         ({"state": "learning", "cause": "too_quiet", "age_s": 4 * 86400}, ("✕ mounting", "mounting.")),
         ({"state": "sensor_fault", "cause": "pulled_out"}, ("check the sensor's mounting.", "off the machine.")),
     ],

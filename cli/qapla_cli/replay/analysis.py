@@ -96,7 +96,7 @@ def _sentences(result: VibrationResult, stretch: Stretch, nameplate: Nameplate) 
         return [*lines[:2], "No machine seems to run. If the samples are not in g, pass --g-per-unit."]
     if result.defect_hz:
         order = f", {result.defect_hz / result.shaft_hz:.2f} times the shaft's speed" if result.shaft_hz else ""
-        return [*lines, f"Finding: {diagnosis.FINDINGS['bearing']}. It strikes at {result.defect_hz:.1f} Hz{order}."]
+        return [*lines, f"Finding: {diagnosis.finding(result)}. It strikes at {result.defect_hz:.1f} Hz{order}."]
     if not result.shaft_hz:
         return [*lines, "Finding: none, but without the shaft's speed a damaged bearing cannot be ruled out."]
     return [*lines, "Finding: no sign of a damaged bearing. Other faults are named only against a healthy baseline."]

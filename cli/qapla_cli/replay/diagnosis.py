@@ -12,6 +12,10 @@ FINDINGS = {
     "unnamed_change": "a change that the node cannot name",
     "new_operating_point": "a new speed or load, with no sign of damage",
 }
+WITHOUT_AN_ALARM = FINDINGS | {
+    "bearing": "regular impacts, so inspect the bearing",
+    "unnamed_change": "a lasting change that is worth a look",
+}
 ZONES = {"A": "low", "B": "fit to run", "C": "fit to run only until a repair", "D": "severe enough to do damage"}
 ZONE_COLOURS = {"A": "#bbf7d0", "B": "#ecfccb", "C": "#fde68a", "D": "#fecaca"}
 
@@ -26,6 +30,11 @@ def json_fields(result: VibrationResult) -> dict[str, object]:
         "defect_hz": rounded(result.defect_hz),
         "finding": result.finding,
     }
+
+
+def finding(result: VibrationResult) -> str:
+    """Only an alarm has a healthy past to compare with."""
+    return (FINDINGS if result.state == "alarm" else WITHOUT_AN_ALARM).get(result.finding or "", "")
 
 
 def severity(result: VibrationResult) -> str:

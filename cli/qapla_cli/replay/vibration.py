@@ -97,7 +97,7 @@ def _why(result: VibrationResult) -> str:
 def _condition(result: VibrationResult | None) -> list[str]:
     if result is None:
         return []
-    finding = [f"Finding: {diagnosis.FINDINGS[result.finding]}."] if result.finding else []
+    finding = [f"Finding: {diagnosis.finding(result)}."] if result.finding else []
     return [*finding, f"Last velocity: {diagnosis.severity(result)}. Trend: {diagnosis.trend(result)}."]
 
 

@@ -140,7 +140,7 @@ def _mark_series(axes: Axes, first_hz: float | None, top_hz: float, colour: str,
 def draw_analysis(
     path: Path, name: str, samples_g: NDArray[np.float32], rate_hz: float, result: VibrationResult, curves: Curves
 ) -> None:
-    finding = f"; {diagnosis.FINDINGS[result.finding]}" if result.finding else ""
+    finding = f"; {diagnosis.finding(result)}" if result.finding else ""
     figure = new_figure(f"{name}: {diagnosis.severity(result)}{finding}")
     waveform, spectrum, envelope = figure.subplots(3)
     shown_g = samples_g[: round(SHOWN_REVOLUTIONS * rate_hz / result.shaft_hz) if result.shaft_hz else round(rate_hz)]

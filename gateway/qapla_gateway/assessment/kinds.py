@@ -106,6 +106,27 @@ def _machine_fault(case: Case) -> Words:
     )
 
 
+def _damage(case: Case) -> Words:
+    """With no alarm there is no healthy past to compare with, and some sound machines knock too."""
+    words = _machine_fault(case)
+    if case.node.finding != Finding.BEARING or case.state == State.ALARM:
+        return words
+    advice = STOP_IT if case.node.zone == Zone.D else "Inspect the bearing."
+    detail = sentences("it knocks out of step with its shaft, as some sound machines also do")
+    figure = words.figure.replace("bearing damage", "knocking")
+    return replace(
+        words,
+        headline="bearing damage possible",
+        advice=advice,
+        detail=f"{detail} {words.detail}".strip(),
+        figure=figure,
+    )
+
+
+def _has_changed(case: Case) -> bool:
+    return case.node.finding == Finding.UNNAMED_CHANGE and case.state in (State.NORMAL, State.OFF)
+
+
 def _rough(case: Case, headline: str, advice: str, urgency: Urgency) -> Words:
     node = case.node
     figure = velocity_text(node.velocity_mm_s, node.zone)
@@ -230,7 +251,7 @@ KINDS = [
     AlertKind(
         _bad("damage", "damaged"),
         lambda c: c.node.finding in DAMAGE and c.state in (State.LEARNING, State.NORMAL),
-        _machine_fault,
+        _damage,
         lambda c: _has_run(c) and c.node.finding not in DAMAGE,
         "no more sign of damage",
         heading=MACHINES,
@@ -334,6 +355,21 @@ KINDS = [
         lambda c: c.has_readings,
         "drained",
         settle_s=6 * HOUR_S,
+    ),
+    AlertKind(
+        _warn("change", "changed"),
+        _has_changed,
+        Words(
+            "a change worth a look",
+            "Check its belt, its load and its bolts. If all is well, answer “this is normal now”.",
+            "It has vibrated differently for some time, and no new speed or known duty explains that.",
+            chart="score",
+            is_told_once=True,
+        ),
+        lambda c: c.state == State.LEARNING or (_has_run(c) and c.state != State.WARNING),
+        "the change is over",
+        heading=MACHINES,
+        gives_way_to="alarm",
     ),
     AlertKind(
         _warn("warning", "warning"),

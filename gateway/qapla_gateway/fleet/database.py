@@ -26,7 +26,7 @@ _ALERT_COLUMNS = """a.id, a.node_id, coalesce(n.name, a.link, 'gateway'), a.kind
     a.raised_at, a.acknowledged_at, a.note, a.cleared_at, c.action, c.status,
     a.urgency, a.headline, a.advice, a.worst, n.zone"""
 # An alarm's answer is the last one given while it stood.
-_ANSWER = f"""LEFT JOIN commands AS c ON a.kind = 'alarm' AND c.id = (
+_ANSWER = f"""LEFT JOIN commands AS c ON a.kind IN ('alarm', 'change') AND c.id = (
     SELECT max(id) FROM commands WHERE node_id = a.node_id AND action IN {tuple(map(str, ANSWERS))}
     AND status != 'cancelled' AND queued_at BETWEEN a.raised_at AND coalesce(a.cleared_at, queued_at))"""
 _ALERTS = f"SELECT {_ALERT_COLUMNS} FROM alerts AS a LEFT JOIN nodes AS n ON n.id = a.node_id {_ANSWER}"

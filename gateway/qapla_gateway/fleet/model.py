@@ -59,7 +59,7 @@ class Node(Known):
 
     @property
     def is_unusual(self) -> bool:
-        return any(concern.kind.name in ("alarm", "warning") for concern in self.assessment.concerns)
+        return any(concern.kind.name in ("alarm", "warning", "change") for concern in self.assessment.concerns)
 
 
 class Particulars(NamedTuple):

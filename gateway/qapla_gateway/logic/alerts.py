@@ -152,8 +152,8 @@ def _open(
             remind_at = alert["remind_at"] or 0
             if alert["acknowledged_at"] is not None:
                 remind_at = max(remind_at, tx.now + RETURNED_FOR_GOOD_S)
-            reopened = {"cleared_at": None, "settles_at": None, "returned": 1, "remind_at": remind_at}
-            tx.update("alerts", alert["id"], reopened)
+            reopened = {"cleared_at": None, "settles_at": None, "returned": 1}
+            tx.update("alerts", alert["id"], reopened | {"remind_at": None if words.is_told_once else remind_at})
         else:
             _forget_settling(tx, kind.name, node_id, link)
             subject = {"node_id": node_id, "link": link, "episode": episode, "kind": kind.name, "raised_at": time}

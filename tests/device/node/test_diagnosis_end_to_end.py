@@ -77,7 +77,7 @@ def test_a_bearing_that_was_worn_when_fitted_is_told_while_learning(farm):
     well = Well(farm)
     well.plant(PumpFault.BEARING_WEAR)
     assert well.run(12).state == "learning"
-    assert (list(well.standing()), farm.told()) == (["damage"], [f"{NAME}: bearing damage likely"])
+    assert (list(well.standing()), farm.told()) == (["damage"], [f"{NAME}: bearing damage possible"])
 
 
 def test_a_sensor_that_never_feels_the_pump_gets_its_mounting_checked(farm):

@@ -121,6 +121,15 @@ def test_a_diagnosis_and_its_velocity_arrive_within_minutes_while_the_state_is_n
 
 
 @slowest_rates
+def test_a_lasting_change_arrives_within_minutes_and_is_told_with_no_alarm(farm, region, factor):
+    site = Site(farm, region, factor)
+    site.condition["finding"] = lib.QAPLA_FINDING_UNNAMED_CHANGE
+    feed(site.node, 1)
+    site.node.advance(site.node.time + 120)
+    assert (site.row["state"], site.row["open_alerts"]) == ("normal", "change")
+
+
+@slowest_rates
 def test_an_alarm_and_each_of_its_repeats_carry_the_finding(farm, region, factor):
     site = Site(farm, region, factor)
     site.condition["finding"], site.loses = lib.QAPLA_FINDING_IMBALANCE, lambda uplink: True

@@ -202,8 +202,32 @@ def test_zone_d_stands_whatever_the_node_has_learned(farm):
 def test_a_bearing_that_was_worn_when_fitted_is_told(farm):
     live(farm, 3, state="learning", **diagnosed())
     live(farm, 3, **diagnosed())
-    assert farm.told() == ["pump-1: bearing damage likely"]
+    assert farm.told() == ["pump-1: bearing damage possible"]
     assert farm.alerts() == [("pump-1", "damage", "raised")]
+    assert ("inspect the bearing." in said(farm)[0], "repair" in said(farm)[0]) == (True, False)
+
+
+def test_a_lasting_change_is_told_once_through_stops_and_flickers_and_can_be_answered(farm):
+    changed = diagnosed("unnamed_change", zone="A")
+    for _ in range(4):
+        live(farm, 8, **changed)
+        live(farm, 1, state="warning", **changed)
+        live(farm, 1, **diagnosed(None, zone="A"))
+        live(farm, 1, **changed)
+        live(farm, 13, state="off", **diagnosed(None, zone="A", running=False))
+    assert farm.told() == ["pump-1: a change worth a look"]
+    assert farm.alerts() == [("pump-1", "change", "raised")]
+    farm.actions.queue_command(PUMP, Action.ACCEPT_NORMAL)
+    assert [alert.answer for alert in FleetDatabase(farm.path).all_alerts()] == ["accept_normal"]
+    live(farm, 1, state="learning", **diagnosed(None, zone="A", running=False))
+    assert farm.alerts() == [("pump-1", "change", "cleared")]
+
+
+@pytest.mark.parametrize("before", [{"state": "warning"}, {"state": "alarm", "episode": 1}])
+def test_the_finding_of_a_warning_or_an_alarm_is_not_taken_for_a_lasting_change(farm, before):
+    live(farm, 1, **before, **diagnosed("unnamed_change", zone="A"))
+    live(farm, 1, episode=before.get("episode", 0))
+    assert "change" not in farm.column("SELECT kind FROM alerts")
 
 
 def test_a_new_operating_point_is_noted_and_asks_nothing(farm):
