@@ -7,7 +7,7 @@
 enum { QAPLA_SPI_READ = 0x80, QAPLA_FIFO_MAX_BATCH = 9, QAPLA_FIFO_AXES = 3 };
 
 typedef struct {
-    uint32_t spi_hz;
+    uint32_t spi_hz, nominal_rate_hz;
     uint8_t id_register, id;
     size_t fifo_depth;
     size_t settling_samples;
@@ -21,11 +21,12 @@ typedef struct {
     /* Takes up to QAPLA_FIFO_MAX_BATCH entries. False if one is malformed. */
     bool (*fifo_take)(const qapla_bus *bus, int16_t counts[][QAPLA_FIFO_AXES], size_t entries);
     float (*g_per_count)(uint32_t range_g);
+    float axis_gains[QAPLA_FIFO_AXES]; /* times that */
     void (*stop)(const qapla_bus *bus);
 } qapla_accelerometer;
 
 qapla_driver_status qapla_accelerometer_capture(const qapla_accelerometer *chip, const qapla_bus *bus,
-                                                const qapla_capture *capture);
+                                                qapla_capture *capture);
 
 uint8_t qapla_register_read(const qapla_bus *bus, uint8_t address);
 void qapla_register_write(const qapla_bus *bus, uint8_t address, uint8_t value);

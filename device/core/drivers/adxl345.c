@@ -60,9 +60,10 @@ static void stop(const qapla_bus *bus) {
     qapla_register_write(bus, POWER_CTL, STANDBY);
 }
 
-qapla_driver_status qapla_adxl345_capture(const qapla_bus *bus, const qapla_capture *capture) {
+qapla_driver_status qapla_adxl345_capture(const qapla_bus *bus, qapla_capture *capture) {
     static const qapla_accelerometer chip = {
         .spi_hz = 2000000, /* the least that the datasheet advises for 3200 Hz */
+        .nominal_rate_hz = QAPLA_ADXL345_RATE_HZ,
         .id_register = DEVID,
         .id = 0xE5,
         .fifo_depth = 32,
@@ -73,6 +74,8 @@ qapla_driver_status qapla_adxl345_capture(const qapla_bus *bus, const qapla_capt
         .fifo_level = fifo_level,
         .fifo_take = fifo_take,
         .g_per_count = g_per_count,
+        /* The datasheet's 256 counts a g are for 2.5 V. At the connector's 3.3 V it gives 265 for x and y. */
+        .axis_gains = {256.0f / 265, 256.0f / 265, 1},
         .stop = stop,
     };
     return qapla_accelerometer_capture(&chip, bus, capture);

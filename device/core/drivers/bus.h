@@ -34,6 +34,9 @@ typedef struct {
     /* At least this long, and at most a millisecond longer. */
     void (*delay_us)(void *context, uint32_t duration_us);
 
+    /* By the board's crystal. It may wrap. */
+    uint32_t (*clock_us)(void *context);
+
     /* One chip select. What comes in replaces what went out. */
     void (*spi_exchange)(void *context, uint8_t *bytes, size_t length);
 

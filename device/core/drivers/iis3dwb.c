@@ -81,9 +81,10 @@ static void stop(const qapla_bus *bus) {
     qapla_register_write(bus, FIFO_CTRL4, FIFO_BYPASS);
 }
 
-qapla_driver_status qapla_iis3dwb_capture(const qapla_bus *bus, const qapla_capture *capture) {
+qapla_driver_status qapla_iis3dwb_capture(const qapla_bus *bus, qapla_capture *capture) {
     static const qapla_accelerometer chip = {
         .spi_hz = 4000000, /* 2.7 times what the samples need, and slow enough for a short cable */
+        .nominal_rate_hz = QAPLA_IIS3DWB_RATE_HZ,
         .id_register = WHO_AM_I,
         .id = 0x7B,
         .fifo_depth = FIFO_DEPTH,
@@ -94,6 +95,7 @@ qapla_driver_status qapla_iis3dwb_capture(const qapla_bus *bus, const qapla_capt
         .fifo_level = fifo_level,
         .fifo_take = fifo_take,
         .g_per_count = g_per_count,
+        .axis_gains = {1, 1, 1},
         .stop = stop,
     };
     return qapla_accelerometer_capture(&chip, bus, capture);

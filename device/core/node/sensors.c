@@ -22,19 +22,24 @@ static qapla_reading_status reading_status(qapla_driver_status status) {
     return QAPLA_READING_CORRUPT;
 }
 
-static qapla_reading_status capture_burst(void *context, const qapla_sensor_settings *settings, qapla_burst *burst) {
-    qapla_wired_sensors *wired = context;
+static qapla_reading_status capture_part(qapla_wired_sensors *wired, const qapla_sensor_settings *settings,
+                                         size_t divisor, qapla_burst *burst) {
     const bool fast = settings->model == QAPLA_SENSOR_IIS3DWB;
-    const size_t full_count = fast ? QAPLA_IIS3DWB_BURST_SAMPLES : QAPLA_ADXL345_BURST_SAMPLES;
-    *burst = (qapla_burst){.samples_g = wired->samples_g,
-                           .count = settings->brief_burst ? full_count / QAPLA_BRIEF_BURST_DIVISOR : full_count,
-                           .rate_hz = fast ? QAPLA_IIS3DWB_RATE_HZ : QAPLA_ADXL345_RATE_HZ,
-                           .range_g = (float)settings->range_g,
-                           .axes = settings->brief_burst ? 1 : QAPLA_AXES};
     if (!fast && settings->model != QAPLA_SENSOR_ADXL345)
         return QAPLA_READING_WRONG_SENSOR;
-    const qapla_capture capture = {settings->axis, settings->range_g, wired->samples_g, burst->count, burst->axes - 1};
-    return reading_status((fast ? qapla_iis3dwb_capture : qapla_adxl345_capture)(&wired->bus, &capture));
+    qapla_capture capture = {.axis = settings->axis,
+                             .range_g = settings->range_g,
+                             .samples_g = wired->samples_g,
+                             .count = (fast ? QAPLA_IIS3DWB_BURST_SAMPLES : QAPLA_ADXL345_BURST_SAMPLES) / divisor,
+                             .other_axes = divisor == 1 ? QAPLA_AXES - 1 : 0};
+    const qapla_driver_status status = (fast ? qapla_iis3dwb_capture : qapla_adxl345_capture)(&wired->bus, &capture);
+    *burst =
+        (qapla_burst){capture.samples_g, capture.count, capture.rate_hz, capture.clipped_g, 1 + capture.other_axes};
+    return reading_status(status);
+}
+
+static qapla_reading_status capture_burst(void *context, const qapla_sensor_settings *settings, qapla_burst *burst) {
+    return capture_part(context, settings, settings->brief_burst ? QAPLA_BRIEF_BURST_DIVISOR : 1, burst);
 }
 
 /* The thermometer is optional, so its failure costs only the temperature. */

@@ -12,6 +12,7 @@
 #include "esp_adc/adc_oneshot.h"
 #include "esp_attr.h"
 #include "esp_rom_sys.h"
+#include "esp_timer.h"
 #include "freertos/FreeRTOS.h"
 #include "soc/rtc.h"
 
@@ -114,6 +115,10 @@ static void delay_us(void *context, uint32_t duration_us) {
     esp_rom_delay_us(duration_us % 1000);
 }
 
+static uint32_t clock_us(void *context) {
+    return (uint32_t)esp_timer_get_time();
+}
+
 static void spi_exchange(void *context, uint8_t *bytes, size_t length) {
     spi_transaction_t transfer = {.length = 8 * length, .tx_buffer = bytes, .rx_buffer = bytes};
     ESP_ERROR_CHECK(spi_device_polling_transmit(spi, &transfer));
@@ -179,6 +184,7 @@ qapla_bus sensor_bus_start(void) {
         .power_up = power_up,
         .power_down = power_down,
         .delay_us = delay_us,
+        .clock_us = clock_us,
         .spi_exchange = spi_exchange,
         .analog_mv = analog_mv,
         .one_wire_reset = one_wire_reset,

@@ -15,10 +15,10 @@ RAMP = 200
 
 
 def ramp(sample):
-    return sample % RAMP * STEP_G, -1.0, 0.5
+    return 0.5, -1.0, sample % RAMP * STEP_G
 
 
-def capture(chip_type, bus, count=100, axis=0, range_g=16):
+def capture(chip_type, bus, count=100, axis=2, range_g=16):
     samples = ffi.new("float[]", count)
     request = ffi.new("qapla_capture *", {"axis": axis, "range_g": range_g, "samples_g": samples, "count": count})
     with bus.used() as c_bus:
@@ -52,7 +52,7 @@ def test_a_processor_that_is_slowed_to_save_charge_keeps_up(chip_type, monkeypat
 @both_chips
 @pytest.mark.parametrize("range_g", [2, 4, 8, 16])
 def test_each_range_scales_rightly_and_clips_at_its_limit(chip_type, range_g):
-    for axis, expected_g in enumerate([1.5, -range_g, range_g]):
+    for axis, expected_g in enumerate([1.5, -range_g / chip_type.GAINS[1], range_g]):
         chip = chip_type(lambda _: (1.5, -50, 50))
         status, samples = capture(chip_type, Bus(spi=chip), axis=axis, range_g=range_g)
         assert status == lib.QAPLA_DRIVER_OK
@@ -61,7 +61,7 @@ def test_each_range_scales_rightly_and_clips_at_its_limit(chip_type, range_g):
 
 @both_chips
 def test_the_first_10_ms_are_dropped_while_the_filters_settle(chip_type):
-    chip = chip_type(lambda sample: (9.0 if sample < chip.rate_hz / 100 else 1.0, 0, 0))
+    chip = chip_type(lambda sample: (0, 0, 9.0 if sample < chip.rate_hz / 100 else 1.0))
     assert capture(chip_type, Bus(spi=chip))[1] == pytest.approx(1.0, abs=0.001)
 
 

@@ -39,17 +39,29 @@ def test_a_tone_arrives_at_its_frequency_and_size(model, chip_type):
 )
 def test_a_full_burst_has_three_axes_for_over_a_second_and_a_brief_one_costs_a_third(model, chip_type):
     def signal(sample):
-        return 0.25, sample % 64 / 64, -1.0
+        return 0.25 / chip_type.GAINS[0], sample % 64 / 64 / chip_type.GAINS[1], -1.0
 
     chip = chip_type(signal)
     full, brief = Bus(spi=chip), Bus(spi=chip_type(signal))
     status, burst = capture(full, model=model, axis=1)
     y, z, x = np.reshape(ffi.unpack(burst.samples_g, burst.axes * burst.count), (3, -1))
+    x, y = x * chip.GAINS[0], y * chip.GAINS[1]
     assert (status, chip.lost) == (lib.QAPLA_READING_OK, 0)
     assert np.allclose([x, z, np.append(np.diff(y) % 1, 1 / 64)], [[0.25], [-1], [1 / 64]], rtol=0, atol=0.001)
     assert burst.count > burst.rate_hz
     assert capture(brief, model=model, brief_burst=1)[1].axes == 1
     assert brief.now_us < full.now_us / 3
+
+
+@pytest.mark.parametrize(
+    ("model", "chip_type"), [(lib.QAPLA_SENSOR_IIS3DWB, Iis3dwb), (lib.QAPLA_SENSOR_ADXL345, Adxl345)]
+)
+@pytest.mark.parametrize("clock_error", [-0.05, 0.007])
+def test_a_burst_has_the_chips_true_rate_and_the_level_at_which_it_clips(model, chip_type, clock_error):
+    chip = chip_type(lambda _: (50, 0, 0), clock_error=clock_error)
+    status, burst = capture(Bus(spi=chip, stalls=dict.fromkeys(range(20, 4000, 97), 2000)), model=model, axis=0)
+    assert (status, burst.rate_hz) == (lib.QAPLA_READING_OK, pytest.approx(chip.rate_hz * (1 + clock_error), rel=5e-4))
+    assert burst.samples_g[0] == pytest.approx(burst.range_g, rel=0.002)
 
 
 def test_an_overrun_is_worth_another_try_and_an_empty_connector_is_not():

@@ -8,8 +8,9 @@ from types import MappingProxyType
 class SpiChip:
     """A register file and a FIFO that fills as time passes. `faults` maps a register to what it always reads."""
 
-    def __init__(self, signal, faults=None, unplugged_at_us=float("inf")):
+    def __init__(self, signal, faults=None, unplugged_at_us=float("inf"), clock_error=0):
         self.signal, self.faults, self.unplugged_at_us = signal, faults or {}, unplugged_at_us
+        self.clock_error = clock_error
         self.registers = dict(self.AT_RESET)
         self.fifo = deque()
         self.now_us = self.next_sample_us = self.samples = self.lost = 0
@@ -37,9 +38,9 @@ class SpiChip:
         if not self.measuring:
             self.next_sample_us = now_us
         while self.measuring and self.next_sample_us < now_us:
-            self.next_sample_us += 1e6 / self.rate_hz
+            self.next_sample_us += 1e6 / self.rate_hz / (1 + self.clock_error)
             if self.queueing:
-                self.fifo.append(struct.pack("<3h", *map(self.counts, self.signal(self.samples))))
+                self.fifo.append(struct.pack("<3h", *map(self.counts, self.signal(self.samples), self.GAINS)))
             if len(self.fifo) > self.DEPTH:
                 self.fifo.popleft()
                 self.lost += 1
@@ -54,7 +55,7 @@ class SpiChip:
 class Iis3dwb(SpiChip):
     ID_REGISTER, DEPTH, BOOT_US, ADDRESS_MASK, CLOCKS_HZ = 0x0F, 512, 10_000, 0x7F, range(10_000_001)
     AT_RESET = MappingProxyType({0x07: 0, 0x08: 0, 0x09: 0, 0x0A: 0, 0x10: 0, 0x12: 0x04, 0x13: 0})
-    RESET_US = 50
+    RESET_US, GAINS = 50, (1, 1, 1)
     rate_hz = 26_667
     reset_ends_us = 0
 
@@ -66,9 +67,9 @@ class Iis3dwb(SpiChip):
     def queueing(self):
         return self.registers[0x09] & 0x0F == 0b1010 and self.registers[0x0A] & 0x07 == 0b110
 
-    def counts(self, value_g):
+    def counts(self, value_g, gain):
         mg_per_count = (0.061, 0.488, 0.122, 0.244)[self.registers[0x10] >> 2 & 3]
-        return max(-32768, min(32767, round(value_g * 1000 / mg_per_count)))
+        return max(-32768, min(32767, round(gain * value_g * 1000 / mg_per_count)))
 
     def write(self, address, value):
         assert self.now_us >= self.reset_ends_us, "wrote during the software reset"
@@ -104,6 +105,7 @@ class Iis3dwb(SpiChip):
 class Adxl345(SpiChip):
     ID_REGISTER, DEPTH, BOOT_US, ADDRESS_MASK, CLOCKS_HZ = 0x00, 32, 1_400, 0x3F, range(2_000_000, 5_000_001)
     AT_RESET = MappingProxyType({0x2C: 0x0A, 0x2D: 0, 0x31: 0, 0x38: 0})
+    GAINS = (265 / 256, 265 / 256, 1)  # At 3.3 V.
     data_was_read = False
 
     @property
@@ -118,10 +120,10 @@ class Adxl345(SpiChip):
     def queueing(self):
         return self.registers[0x38] >> 6 == 0b10
 
-    def counts(self, value_g):
+    def counts(self, value_g, gain):
         range_code, full_resolution = self.registers[0x31] & 3, self.registers[0x31] & 0x08
         per_g, limit = (256, 512 << range_code) if full_resolution else (256 >> range_code, 512)
-        return max(-limit, min(limit - 1, round(value_g * per_g))) & ~1  # the lowest bit is 0 at 3200 Hz
+        return max(-limit, min(limit - 1, round(gain * value_g * per_g))) & ~1  # the lowest bit is 0 at 3200 Hz
 
     def write(self, address, value):
         self.registers[address] = value

@@ -5,7 +5,7 @@ import contextlib
 from qapla_device.core import ffi, lib
 
 CALLS = (
-    *("power_up", "power_down", "delay_us", "spi_exchange", "analog_mv"),
+    *("power_up", "power_down", "delay_us", "clock_us", "spi_exchange", "analog_mv"),
     *("one_wire_reset", "one_wire_slot", "rs485_write", "rs485_read"),
 )
 SPI_CALL_US = 20  # what a transfer costs beyond its bits
@@ -87,6 +87,9 @@ class Bus:
 
     def delay_us(self, duration_us):
         self.now_us += duration_us + (1000 if duration_us >= 1000 else 0)
+
+    def clock_us(self):
+        return (round(self.now_us) - 100_000) % 2**32  # It wraps early in a burst.
 
     def spi_exchange(self, pointer, length):
         assert self.kind == lib.QAPLA_BUS_SPI
