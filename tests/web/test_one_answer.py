@@ -76,7 +76,7 @@ def test_a_dry_pump_says_once_what_to_do_and_keeps_decibels_for_the_analyst(farm
     machine(farm, PUMP, 5, bands=BANDS, waveform={"peak_g": 1, "kurtosis": 3, "shaft_hz": 25})
     pages, now = Pages(farm.path), farm.clock.now
     for page in map(text, (pages.fleet(now), pages.node(now, PUMP), pages.report(now))):
-        assert page.count("Act now: check that it has water") == page.count("running dry") == 1
+        assert page.count("Act now: check that it has water") == page.count("gone quieter") == 1
         assert not re.search("dB|kurtosis|loss", page)
     assert "-20 dB at 109-386 Hz" in pages.node(now, PUMP)
 
