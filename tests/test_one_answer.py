@@ -1,12 +1,14 @@
 """Random fleets, and a real pump and plot, read the same on every surface."""
 
 import html
+import json
 import random
 import re
 import time
 
 import pytest
 
+from benchmarks.mosquitto import Mosquitto
 from qapla_gateway.clock import DAY_S, HOUR_S
 from qapla_gateway.config import Recipient
 from qapla_gateway.fleet import wording
@@ -16,6 +18,7 @@ from qapla_gateway.store.database import open_reader
 from qapla_web.pages import Pages
 from tests.support import needs
 from tests.support.command import json_lines, qapla
+from tests.support.daemon import Site, eventually, subscribed
 from tests.support.farm import Farm
 from tests.support.monitor import monitor
 
@@ -62,7 +65,13 @@ def random_farm(path, rng):
                 farm.report(node, next_within_s=2 * HOUR_S, **states[node])
             if kind is plot and rng.random() < 0.05:
                 crop = rng.choice(["strawberry", "barley", "none"])
-                farm.actions.describe_plots([node], {"crop": crop, "soil": "loam", "rate": "6mm/h"})
+                rate, shared = (
+                    rng.choice(["6mm/h", "1mm/h"]),
+                    rng.choice([{}, {"supply": "Well", "supply_hours": "8h"}]),
+                )
+                farm.actions.describe_plots([node], {"crop": crop, "soil": "loam", "rate": rate} | shared)
+            if kind is plot and rng.random() < 0.02:
+                farm.actions.note_watering(node, rng.choice([None, 300]))
             if rng.random() < 0.03:
                 farm.actions.acknowledge_node(node)
                 farm.actions.set_location(node, rng.choice(["North", "South"]))
@@ -104,6 +113,8 @@ def assert_one_answer(path):
             assert planned["state"] in (line["state"], "silent")
             assert not (planned["go_and_look"] and is_calm)
             assert planned["advice"].removeprefix(f"{line['name']}: ").split(". ")[0].rstrip(".") in watering
+            assert planned["advice"].rpartition("Its turn")[2] in watering or "Its turn" not in planned["advice"]
+            assert not (planned["go_and_look"] and planned["runs"])
     verdict = wording.counts(fleet, now)[0][0]
     assert all(verdict in surface for surface in (printed, front, week))
     if any(line["needs_attention"] for line in lines):
@@ -111,6 +122,36 @@ def assert_one_answer(path):
     if any(line["go_and_look"] or line["due"] for line in plan.values()):
         assert "Nothing needs" not in watering + qapla("plan", "--db", path).stdout
     return lines
+
+
+def assert_mqtt_agrees(folder):
+    """Beside a running gateway, each retained message is what the commands print."""
+
+    def timeless(line):
+        """The `fleet` view has the open alerts as one text, where the command has a list."""
+        return {key: value for key, value in line.items() if key not in ("water_in_h", "open_alerts")}
+
+    def agrees():
+        retained = {topic: json.loads(text) for topic, text in dict(messages).items() if text}
+        printed = {
+            f"qapla/nodes/{ids[line['node']]}/{topic}": line
+            for topic, command in (("state", "status"), ("plan", "plan"))
+            for line in json_lines(command, "--db", site.path, "--json")
+        }
+        return retained.keys() == printed.keys() and all(
+            timeless(line).items() <= timeless(retained[topic]).items()
+            and retained[topic]["water_in_h"] == pytest.approx(line["water_in_h"], abs=0.11)
+            for topic, line in printed.items()
+        )
+
+    needs.program("mosquitto")
+    site = Site(folder)
+    ids = dict(zip(*(site.column(f"SELECT {name} FROM nodes ORDER BY id") for name in ("node", "id")), strict=True))
+    with Mosquitto(folder) as broker, subscribed(broker, "qapla/nodes/+/+") as messages:
+        site.configure(f'[mqtt.barn]\nurl = "{broker.url}"\n[republish]\nurl = "{broker.url}"')
+        with site.running():
+            site.wait_for_links()
+            eventually(agrees, within_s=15)
 
 
 async def assert_the_monitor_agrees(path, lines):
@@ -126,6 +167,8 @@ async def test_a_random_fleet_reads_the_same_everywhere(tmp_path, seed):
     lines = assert_one_answer(tmp_path / "farm.db")
     if seed < 3:
         await assert_the_monitor_agrees(tmp_path / "farm.db", lines)
+    if seed % 2:
+        assert_mqtt_agrees(tmp_path)
 
 
 async def test_a_real_pump_and_a_real_plot_read_the_same_everywhere(tmp_path):

@@ -11,7 +11,7 @@ from qapla_gateway.clock import SYSTEM_CLOCK
 from qapla_gateway.errors import DoubtError, GatewayError
 from qapla_gateway.irrigation import store as irrigation
 from qapla_gateway.irrigation.refill_point import doubt_about, parse_refill_point
-from qapla_gateway.logic import alerts, commands, replacement, silence, spectra, unheard
+from qapla_gateway.logic import alerts, commands, deeds, replacement, silence, spectra, unheard
 from qapla_gateway.store.database import open_reader, open_writer, storage_errors
 from qapla_gateway.store.keys import KeyFile, NodeKey, plain_node
 from qapla_gateway.store.known import farm_of
@@ -101,14 +101,13 @@ class Actions:
 
     def acknowledge(self, alert_id: int, note: str = "") -> None:
         """A later note takes the place of an earlier one."""
-        if len(note) > MAX_NOTE_CHARACTERS:
-            raise GatewayError(f"a note has at most {MAX_NOTE_CHARACTERS} characters")
+        note = _checked_note(note)
         with self._transaction() as tx:
             alert = tx.row("SELECT * FROM alerts WHERE id = ?", alert_id) if abs(alert_id) < 2**63 else None
             if alert is None:
                 raise GatewayError(f"there is no alert {alert_id}")
             time = alert["acknowledged_at"] or max(tx.now, alert["raised_at"])
-            tx.update("alerts", alert_id, {"acknowledged_at": time, "note": storable(note) or alert["note"]})
+            tx.update("alerts", alert_id, {"acknowledged_at": time, "note": note or alert["note"]})
             if alert["node_id"]:
                 tx.update_node(alert["node_id"])
 
@@ -120,6 +119,17 @@ class Actions:
             for alert in new:
                 actions.acknowledge(alert["id"], note)
             return len(new)
+
+    def note_repair(self, node: NodeRef, note: str = "") -> None:
+        """The node keeps what it has learned, and so shows whether the repair has helped."""
+        with self._node(node) as (tx, row):
+            deeds.record(tx, row["id"], deeds.Did.REPAIRED, note=_checked_note(note))
+
+    def note_watering(self, node: NodeRef, minutes: float | None = None, note: str = "") -> None:
+        """One that starts now and lasts `minutes`, or else one that has ended. The plan then waits for the probe."""
+        with self._node(node) as (tx, row):
+            _require_kind(row, Kind.SOIL, "a watering")
+            irrigation.note_watering(tx, row, minutes, _checked_note(note))
 
     def queue_command(self, node: NodeRef, action: Action, value: float | None = None) -> int:
         """Returns the id of a row of `commands`, which is pending until the node confirms it."""
@@ -182,7 +192,7 @@ class Actions:
                 raise GatewayError("a pause must end in the future")
             silence.end(tx, row["id"], tell=False)
             tx.update_node(row["id"], paused_until=until)
-            replacement.note_set_aside(tx, row["id"], "paused", until)
+            deeds.record(tx, row["id"], deeds.Did.PAUSED, until)
 
     def resume(self, node: NodeRef) -> None:
         """Ends a pause, a rest or a retirement."""
@@ -190,10 +200,13 @@ class Actions:
             if row["paused_until"] or row["retired_at"] or row["resting_since"]:
                 tx.update_node(row["id"], resting_since=None)
                 silence.watch_afresh(tx, row)
+                deeds.record(tx, row["id"], deeds.Did.RESUMED)
 
     def retire(self, node: NodeRef) -> None:
         """Takes the node out of the fleet. Its history stays."""
         with self._node(node) as (tx, row):
+            if row["retired_at"] is None:
+                deeds.record(tx, row["id"], deeds.Did.RETIRED)
             replacement.retire(tx, row)
 
     def replace(self, node: NodeRef, successor: NodeRef, *, confirmed: bool = False) -> None:
@@ -240,7 +253,7 @@ class Actions:
             for row in rows:
                 no_routine = dict.fromkeys(("routine", "routine_due_at", "routine_late_at", "routine_stop_by"))
                 tx.update_node(row["id"], resting_since=tx.now, **no_routine)
-                replacement.note_set_aside(tx, row["id"], "resting")
+                deeds.record(tx, row["id"], deeds.Did.RESTED)
                 alerts.follow(tx, row["id"])
             return [row["name"] for row in rows]
 
@@ -288,6 +301,12 @@ def _may_be_any_kind(node: Row) -> bool:
 def _require_kind(node: Row, kind: str, purpose: str) -> None:
     if node["kind"] != kind and not _may_be_any_kind(node):
         raise GatewayError(f"{printable(node['name'])} is a {node['kind']} node, and {purpose} needs a {kind} node")
+
+
+def _checked_note(note: str) -> str:
+    if len(note) > MAX_NOTE_CHARACTERS:
+        raise GatewayError(f"a note has at most {MAX_NOTE_CHARACTERS} characters")
+    return storable(note)
 
 
 def _checked_name(name: str) -> str:

@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 from qapla_gateway.actions import ONLY_FOR
 from qapla_gateway.config import Republish
+from qapla_gateway.fleet.plan_line import VALID_FOR_S
 from qapla_gateway.store.columns import MEASUREMENTS, Measurement
 from qapla_gateway.wire.command import Action
 from qapla_gateway.wire.forms import Flag
 from qapla_gateway.wire.layout import Entity
+from qapla_gateway.wire.report import Kind
 from qapla_gateway.wire.sections import Unit
 
 # The component, the kind of node that has it (None for all), and its description.
 Discovery = tuple[str, str | None, Mapping[str, object]]
 
-ACKNOWLEDGE = "acknowledge"
+ACKNOWLEDGE, WATERED = "acknowledge", "watered"
 # By unit. Left to itself, Home Assistant shows a voltage with no decimals.
 DECIMALS: dict[str | None, int] = {"V": 2, "g": 3, "mm/s": 1, "Hz": 1}
 MOISTURE_UNITS: dict[str | None, str] = {Unit.VWC: "m³/m³", Unit.PERCENT: "%", Unit.KPA: "kPa"}
@@ -58,10 +60,24 @@ ENTITIES: dict[str, Discovery] = {
     **{each.column: _of_measurement(each, each.entity) for each in MEASUREMENTS if each.entity},
 }
 
+# Each shows a part of the `plan` message.
+PLAN = {
+    "plan_run_now": (Entity("Run now", "min", "duration"), "value_json.run_now_minutes"),
+    "plan_next_run": (
+        Entity("Next run", device_class="timestamp"),
+        "value_json.runs[0].start if value_json.runs else None",
+    ),
+    "plan_run_time": (Entity("Run time", "min", "duration"), "value_json.run_minutes"),
+    "plan_water": (Entity("Water needed", "mm"), "value_json.water_mm"),
+    "plan_water_by": (Entity("Water by", device_class="timestamp"), "value_json.water_by"),
+    "plan_advice": (Entity("Plan"), "value_json.advice | truncate(250)"),
+}
+ENTITIES |= {key: _discovery(entity, kind=Kind.SOIL) for key, (entity, _) in PLAN.items()}
 
 # By the payload that each sends to the node's command topic.
 BUTTONS: dict[str, Discovery] = {
     ACKNOWLEDGE: ("button", None, {"name": "Acknowledge"}),
+    WATERED: ("button", Kind.SOIL, {"name": "Watered"}),
     **{
         action: ("button", ONLY_FOR.get(action), {"name": name, "entity_category": "config"})
         for action, name in ((Action.ACCEPT_NORMAL, "This is normal now"), (Action.LEARN_AGAIN, "Learn again"))
@@ -119,6 +135,9 @@ def discovery_messages(settings: Republish, identity: str, node_id: int, device:
 def _binding(component: str, key: str, node_topic: str, device: Device) -> dict[str, object]:
     if component == "button":
         return {"command_topic": f"{node_topic}/command", "payload_press": key}
+    if key in PLAN:  # An erased line is no JSON, and must not leave the last amount on show.
+        template = f"{{{{ ({PLAN[key][1]}) if value_json is defined else None }}}}"
+        return {"state_topic": f"{node_topic}/plan", "value_template": template, "expire_after": round(VALID_FOR_S)}
     value = f"value_json.{key}" if component == "sensor" else f"'ON' if value_json.{key} else 'OFF'"
     binding: dict[str, object] = {
         "state_topic": f"{node_topic}/state",

@@ -131,4 +131,4 @@ def test_the_week_gives_notes_one_line_and_lists_what_was_set_aside(farm):
     assert "new speed or load, 3 times" in text(page)
     deeds = re.search(r'(?s)id="deeds".*?</ul>', page)[0]
     said = dict(zip(names(deeds), re.findall(r"<p>(\w+)", deeds), strict=True))
-    assert said == {"pump-1": "Paused", "other": "Rested", "third": "Retired", f"{0:016} (replaced)": "Retired"}
+    assert said == {"pump-1": "Resumed", "other": "Rested", "third": "Retired", f"{0:016} (replaced)": "Retired"}

@@ -26,11 +26,6 @@ from qapla_web.charts import charts_for
 
 ROWS_A_PAGE = 100
 MOST_CHARTED_NODES, MOST_EVENTS = 40, 500  # In a report, which is to be printed.
-_SET_ASIDE = {
-    "paused": "Paused until {until}.",
-    "resting": "Rested, as its season is over.",
-    "retired": "Retired.",
-}
 
 
 def _a_week_before(end: float) -> float:
@@ -177,8 +172,6 @@ def _deeds(review: Review, fleet: Fleet) -> list[Deed]:
         if (node := fleet.by_id.get(node_id))
     ]
     deeds += [
-        Deed(at, node.name, _SET_ASIDE[how].format(until=until and f"{times.local(until):%a %d %b %Y, %H:%M}"))
-        for node_id, at, how, until in review.set_aside
-        if (node := fleet.by_id.get(node_id))
+        Deed(each.time, node.name, each.words) for each in review.deeds if (node := fleet.by_id.get(each.node_id))
     ]
     return sorted(deeds)

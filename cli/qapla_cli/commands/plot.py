@@ -7,6 +7,7 @@ from qapla_cli.plot_options import plot_options, typed_plot_settings
 from qapla_cli.selection import nodes_arguments, report, selected, unless_doubted, yes_option
 from qapla_gateway.actions import Actions
 from qapla_gateway.irrigation.crops import CROPS
+from qapla_gateway.irrigation.growth import STAGE_DAYS
 from qapla_gateway.wire.report import Kind
 
 
@@ -33,9 +34,10 @@ def set_settings(nodes: tuple[str, ...], block: str | None, yes: bool, path: Pat
 @command.command()
 def crops() -> None:
     """List the crops, with their values from FAO Irrigation and Drainage Paper 56."""
-    click.echo(f"{'Crop':<14}{'Root depth':>11}{'Allowed depletion':>19}")
+    click.echo(f"{'Crop':<14}{'Root depth':>11}{'Allowed depletion':>19}  Days in each stage")
     for name, crop in CROPS.items():
-        click.echo(f"{name:<14}{100 * crop.root_depth_m:>8.0f} cm{crop.allowed_depletion:>19.0%}")
+        stages = "".join(f"{days:>5}" for days in STAGE_DAYS.get(name, ()))
+        click.echo(f"{name:<14}{100 * crop.root_depth_m:>8.0f} cm{crop.allowed_depletion:>19.0%}{stages}")
 
 
 @command.command()

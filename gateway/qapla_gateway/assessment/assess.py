@@ -152,6 +152,8 @@ def _case(node: Known, farm: Farm, now: float) -> Case:
         advice = advise(plot, () if is_old else farm.rain, node.last_seen if is_as_it_was else now, farm.us_units)
         if advice.is_now:
             state = State.WATER_NOW
+        elif advice.is_soaking and state in (State.WATER_NOW, State.WATER_SOON):
+            state = State.NORMAL
         elif advice.is_for_the_crop and (advice.water_at or math.inf) <= node.last_seen + SOON_S:
             state = State.WATER_SOON
         elif state == State.WATER_SOON and not (advice.is_due or advice.needs_a_look):

@@ -303,6 +303,22 @@ KINDS = [
         heading=LOOK,
     ),
     AlertKind(
+        _bad("watering_not_felt", "water not felt"),
+        lambda c: c.watering and c.watering.is_unfelt,
+        Words(
+            "the watering was not felt",
+            "Check its valve, and that the water reaches its probe.",
+            "A watering was noted, but the soil reads no wetter.",
+            HIGH,
+            chart="moisture",
+        ),
+        lambda c: c.has_readings,
+        "its watering is planned again",
+        settle_s=0,
+        heading=LOOK,
+        is_seasonal=True,
+    ),
+    AlertKind(
         _bad("water_now", "water now"),
         lambda c: c.state == State.WATER_NOW,
         lambda c: _water(c, "water now", HIGH),

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from qapla_gateway.clock import DAY_S, HOUR_S
 from qapla_gateway.irrigation.amounts import Probe
+from qapla_gateway.irrigation.noted import progress
 from qapla_gateway.irrigation.plan import PlotFacts
 from qapla_gateway.irrigation.rain import RainyDay
 from qapla_gateway.irrigation.settings import PlotSettings
@@ -119,6 +120,12 @@ class Known:
     wetted_share: float | None
     efficiency: float | None
     covered: bool | None
+    planted: str | None
+    supply: str | None
+    supply_hours: str | None
+    longest_run_h: float | None
+    noted_until: float | None
+    unfelt_below: float | None
 
     @property
     def is_machine(self) -> bool:
@@ -161,4 +168,7 @@ class Known:
             refill_point=self.refill_point,
             refill_set_by_user=bool(self.refill_set_by_user),
             is_old=is_old,
+            cannot_tell_frost=bool(self.thermometer_doubted),
+            noted=progress(self.noted_until, self.unfelt_below, self.report_time),
+            noted_until=self.noted_until,
         )

@@ -5,11 +5,12 @@ import re
 from qapla_gateway.actions import Actions
 from qapla_gateway.daemon.worker import log
 from qapla_gateway.errors import GatewayError
-from qapla_gateway.home_assistant import ACKNOWLEDGE, BUTTONS
+from qapla_gateway.home_assistant import ACKNOWLEDGE, BUTTONS, WATERED
 from qapla_gateway.text import printable
 from qapla_gateway.wire.command import Action
 
 QUOTED_CHARACTERS = 40
+_WATERED = re.compile(rf"{WATERED}(?: +([0-9]{{1,9}}(?:\.[0-9]*)?))?")  # With its minutes, if it starts now.
 
 
 def obey(actions: Actions, node_id: str, payload: bytes, doubt: str | None) -> None:
@@ -23,9 +24,11 @@ def obey(actions: Actions, node_id: str, payload: bytes, doubt: str | None) -> N
             raise GatewayError(doubt)
         if not re.fullmatch("[0-9]{1,18}", node_id):
             raise GatewayError("the topic must hold the node's `id` in the fleet view")
-        if command not in BUTTONS:
-            raise GatewayError(f"a command is one of {', '.join(BUTTONS)}")
-        if command == ACKNOWLEDGE:
+        if watered := _WATERED.fullmatch(command):
+            actions.note_watering(int(node_id), float(watered[1]) if watered[1] else None)
+        elif command not in BUTTONS:
+            raise GatewayError(f"a command is one of {', '.join(BUTTONS)}, or {WATERED} and its minutes")
+        elif command == ACKNOWLEDGE:
             actions.acknowledge_node(int(node_id))
         else:
             actions.queue_command(int(node_id), Action(command))

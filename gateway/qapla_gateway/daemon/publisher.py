@@ -3,6 +3,8 @@
 from collections import deque
 
 from paho.mqtt.enums import MQTTProtocolVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from qapla_gateway.config import Republish
@@ -19,7 +21,7 @@ class Publisher(BrokerWorker):
         self.discovery = f"{settings.discovery_prefix}/#"
         self.refused: dict[str, str] = {}  # Why, by family.
         self.retry = Backoff(pace.tick_s * 12, pace.tick_s * 120)
-        self._waiting: deque[tuple[str, str, str, bool]] = deque()
+        self._waiting: deque[tuple[str, str, str, bool, int | None]] = deque()
         self._in_flight: dict[int, str] = {}  # The family of each message id.
         self._try_older_protocol = False
 
@@ -46,15 +48,26 @@ class Publisher(BrokerWorker):
         self._waiting.clear()
         self._in_flight.clear()
 
-    def publish(self, family: str, topic: str, payload: str, *, retain: bool = True) -> None:
-        self._waiting.append((family, topic, payload, retain))
+    def publish(
+        self, family: str, topic: str, payload: str, *, retain: bool = True, expiry_s: int | None = None
+    ) -> None:
+        """The broker forgets a message when it expires, even if the gateway has died. Only MQTT 5 can ask for that."""
+        self._waiting.append((family, topic, payload, retain, expiry_s))
 
     def exchange(self, wait_s: float) -> None:
         while self._waiting and len(self._in_flight) < self.max_in_flight:
-            family, topic, payload, retain = self._waiting.popleft()
+            family, topic, payload, retain, expiry_s = self._waiting.popleft()
             if family not in self.refused:
-                self._in_flight[self.client.publish(topic, payload, qos=1, retain=retain).mid] = family
+                sent = self.client.publish(topic, payload, qos=1, retain=retain, properties=self._expiring(expiry_s))
+                self._in_flight[sent.mid] = family
         super().exchange(wait_s)
+
+    def _expiring(self, expiry_s: int | None) -> Properties | None:
+        if expiry_s is None or self.protocol != MQTTProtocolVersion.MQTTv5:
+            return None
+        properties = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
+        properties.MessageExpiryInterval = expiry_s
+        return properties
 
     def refuse(self, family: str, reason: object) -> None:
         if not self.refused:

@@ -1,4 +1,4 @@
-"""Publishes each node's state, and each report, as JSON. It follows the database, so a dead broker delays nothing."""
+"""Publishes states, plans and reports as JSON. It follows the database, so a dead broker delays nothing."""
 
 import json
 from itertools import islice
@@ -17,7 +17,9 @@ from qapla_gateway.errors import StorageError
 from qapla_gateway.export import as_json
 from qapla_gateway.fleet.database import read_fleet
 from qapla_gateway.fleet.model import Fleet, Node
+from qapla_gateway.fleet.plan_line import plan_line, valid_until
 from qapla_gateway.home_assistant import Device, discovery_messages, own_prefix
+from qapla_gateway.irrigation.plan import Advice
 from qapla_gateway.store.database import open_reader, storage_errors
 
 CURSOR = "republish"
@@ -43,6 +45,8 @@ class Republisher(Publisher):
         self._fleet = Fleet()
         self._due: dict[int, None] = {}  # The ids of the nodes to publish, in order.
         self._shown: dict[int, object] = {}
+        self._advice: dict[int, Advice] = {}
+        self._plan_lines: dict[int, str | None] = {}  # As the broker has them. None if that is not known.
         self._announced: dict[int, Device] = {}
         query = "SELECT coalesce((SELECT position FROM cursors WHERE name = ?), max(id), 0) FROM reports"
         self.position: int = self._db.execute(query, [CURSOR]).fetchone()[0]
@@ -85,6 +89,7 @@ class Republisher(Publisher):
     def _start_over(self) -> None:
         self._fleet = Fleet()
         self._shown.clear()
+        self._plan_lines = dict.fromkeys(self._plan_lines)
         self._sent_until = self.position
         self._announced.clear()
         for prefix in self._prefixes:
@@ -112,15 +117,21 @@ class Republisher(Publisher):
 
     def _publish_nodes(self) -> None:
         self._fleet = read_fleet(self._db, self._shared.gateway.clock.time(), self._fleet, is_watched=True)
-        self._due |= dict.fromkeys(node.id for node in self._fleet.changed if node.state != "unheard")
+        self._due |= dict.fromkeys(node.id for node in self._fleet.changed)
+        if any(node.is_plot or node.id in self._advice for node in self._fleet.changed):
+            before, self._advice = self._advice, {each.plot.id: each for each in self._fleet.plan.advice}
+            # One plot's news moves the turns of the others on its supply.
+            moved = [key for key, each in self._advice.items() if each.plot.settings.supply and each != before.get(key)]
+            self._due = dict.fromkeys(moved) | self._due
         for node_id in list(islice(self._due, NODES_AT_ONCE)):
             if node := self._fleet.by_id.get(node_id):
-                self._publish_node(node)
+                self._publish_state(node)
+                self._publish_plan(node)
             del self._due[node_id]
 
-    def _publish_node(self, node: Node) -> None:
+    def _publish_state(self, node: Node) -> None:
         assessment = node.assessment.fields()
-        if self._shown.get(node.id) == (node.revision, assessment):
+        if node.state == "unheard" or self._shown.get(node.id) == (node.revision, assessment):
             return
         row = self._db.execute("SELECT * FROM fleet WHERE id = ?", [node.id]).fetchone()
         state = (
@@ -128,9 +139,22 @@ class Republisher(Publisher):
         )
         if self.settings.home_assistant:
             self._announce(node.id)
-        for prefix in self._prefixes if self.settings.home_assistant else [self.settings.prefix]:
-            self.publish(f"{prefix}/nodes/+/state", f"{prefix}/nodes/{node.id}/state", state)
+        self._retain(node.id, "state", state)
         self._shown[node.id] = node.revision, assessment
+
+    def _publish_plan(self, node: Node) -> None:
+        """The line of a plot that has left the plan is erased."""
+        advice, now = self._advice.get(node.id), self._fleet.assessed_at
+        line = json.dumps(plan_line(advice, node.assessment)) if advice else ""
+        if line != self._plan_lines.get(node.id, None if node.is_plot else ""):
+            self._retain(node.id, "plan", line, round(valid_until(now) - now))
+            self._plan_lines[node.id] = line
+
+    def _retain(self, node_id: int, subject: str, payload: str, expiry_s: int | None = None) -> None:
+        for prefix in self._prefixes if self.settings.home_assistant else [self.settings.prefix]:
+            self.publish(
+                f"{prefix}/nodes/+/{subject}", f"{prefix}/nodes/{node_id}/{subject}", payload, expiry_s=expiry_s
+            )
 
     def _announce(self, node_id: int) -> None:
         device = Device(*self._db.execute(DEVICE, [node_id]).fetchone())

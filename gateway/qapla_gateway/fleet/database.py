@@ -1,11 +1,9 @@
 """Reads the fleet for display. Each call opens the file, reads one snapshot and closes it, so any thread may call."""
 
-import json
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from datetime import datetime, time, timedelta
 from operator import attrgetter
 from pathlib import Path
 
@@ -14,8 +12,8 @@ from qapla_gateway.fleet import health
 from qapla_gateway.fleet.heartbeat import Liveness
 from qapla_gateway.fleet.history import History, Span, curves_of
 from qapla_gateway.fleet.model import ANSWERS, Alert, Command, Fleet, Node, Particulars, Reading
-from qapla_gateway.fleet.review import Review, reference_time, work_done
-from qapla_gateway.fleet.times import local
+from qapla_gateway.fleet.review import Deed, Review, reference_time, work_done
+from qapla_gateway.irrigation.plan import STEP_S
 from qapla_gateway.store.database import open_reader, storage_errors
 from qapla_gateway.store.known import read_farm
 from qapla_gateway.text import local_time
@@ -60,9 +58,9 @@ def read_fleet(db: sqlite3.Connection, now: float, known: Fleet | None = None, *
         by_id = {node.id: node for node in nodes} | {node.id: node for node in changed}
         nodes = sorted(by_id.values(), key=attrgetter("urgency"))
         counts = Counter(map(attrgetter("status"), nodes))
-    midnight = datetime.combine(local(now).date() + timedelta(1), time()).timestamp()  # "Tomorrow" becomes "today".
+    next_step = (now // STEP_S + 1) * STEP_S  # Turns move on, and at midnight "tomorrow" becomes "today".
     going_stale = (until for node in changed if (until := node.fresh_until) >= now)
-    holds_until = min([known.holds_until if still_holds else midnight, midnight, *going_stale])
+    holds_until = min([known.holds_until if still_holds else next_step, next_step, *going_stale])
     return Fleet(
         revision, nodes, by_id, counts, alerts, heartbeat, links_down, changed, undelivered, farm, now, holds_until
     )
@@ -112,9 +110,8 @@ class FleetDatabase:
                 f"SELECT node_id, {', '.join(Command._fields)} FROM commands WHERE queued_at >= ?", [since]
             )
             sent = [(node_id, Command(*row)) for node_id, *row in commands]
-            logs = db.execute("SELECT n.id, value FROM nodes AS n, json_each(n.set_aside)")
-            set_aside = [(node_id, *json.loads(deed)) for node_id, deed in logs]
-            return Review(since, until, alerts, sent, work_done(db, since), [e for e in set_aside if e[1] >= since])
+            deeds = db.execute(f"SELECT {', '.join(Deed._fields)} FROM deeds WHERE time >= ? ORDER BY id", [since])
+            return Review(since, until, alerts, sent, work_done(db, since), list(map(Deed._make, deeds)))
 
     @contextmanager
     def _snapshot(self) -> Iterator[sqlite3.Connection]:

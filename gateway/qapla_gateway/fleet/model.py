@@ -13,6 +13,7 @@ from qapla_gateway.assessment.known import Farm, Known
 from qapla_gateway.assessment.terms import Status
 from qapla_gateway.fleet.heartbeat import Heartbeat
 from qapla_gateway.irrigation.plan import Plan
+from qapla_gateway.irrigation.turns import in_turns
 from qapla_gateway.wire.command import Action
 
 ANSWERS = (Action.ACCEPT_NORMAL, Action.LEARN_AGAIN)  # The commands with which a person answers an alarm.
@@ -163,4 +164,5 @@ class Fleet:
     def plan(self) -> Plan:
         plots = [(node, advice) for node in self.nodes if (advice := node.assessment.case.watering)]
         unwatched = sum(node.status in SET_ASIDE and node.retired_at is None for node, _ in plots)
-        return Plan((advice for node, advice in plots if node.status not in SET_ASIDE), unwatched)
+        watched = (advice for node, advice in plots if node.status not in SET_ASIDE)
+        return Plan(in_turns(watched, self.assessed_at), unwatched)

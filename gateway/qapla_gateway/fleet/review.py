@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from qapla_gateway.clock import DAY_S, HOUR_S
+from qapla_gateway.clock import DAY_S, HOUR_S, MINUTE_S
 from qapla_gateway.fleet.model import Alert, Command
+from qapla_gateway.fleet.times import local
+from qapla_gateway.irrigation.wording import run_time
+from qapla_gateway.logic.deeds import Did
 
 ONE_WATERING_S = 4 * HOUR_S  # Reports this close together tell of the same water.
 _ROUNDING_H = 0.1  # Of the counter of run hours.
@@ -28,6 +31,27 @@ class Work(NamedTuple):
     waterings: Sequence[float] = ()
 
 
+class Deed(NamedTuple):
+    """A row of `deeds`."""
+
+    node_id: int
+    time: float
+    kind: str
+    until: float | None
+    note: str
+
+    @property
+    def words(self) -> str:
+        if self.kind == Did.DESCRIBED:
+            return f"Described: {self.note}."
+        said = "Rested, as its season is over" if self.kind == Did.RESTED else self.kind.capitalize()
+        if self.until and self.kind == Did.WATERED:
+            said += f" for {run_time((self.until - self.time) / MINUTE_S)}"
+        elif self.until:
+            said += f" until {local(self.until):%a %d %b %Y, %H:%M}"
+        return f"{said}. “{self.note}”" if self.note else f"{said}."
+
+
 @dataclass(frozen=True)
 class Review:
     since: float
@@ -35,7 +59,7 @@ class Review:
     alerts: Sequence[Alert]  # Those that stood at any time in the period, oldest first.
     commands: Sequence[tuple[int, Command]]  # With the node's id.
     work: Mapping[int, Work]
-    set_aside: Sequence[tuple[int, float, str, float | None]]  # The node's id, when, how and until when.
+    deeds: Sequence[Deed]
 
 
 def reference_time(db: sqlite3.Connection, now: float) -> float:

@@ -20,7 +20,7 @@ _SPELLINGS = {
     "l/s": "lps",
     "/": "per|an?",
     "h": "hours?|hrs?",
-    "min": "minutes?",
+    "min": "minutes?|mins",
     "s": "seconds?|sec",
     "%": "per ?cent",
 }

@@ -4,15 +4,19 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from typing import NamedTuple
 
-from qapla_gateway.clock import DAY_S, HOUR_S
+from qapla_gateway.clock import DAY_S, HOUR_S, MINUTE_S
 from qapla_gateway.fleet.times import local
 from qapla_gateway.irrigation.amounts import Amounts, Probe, amounts, root_depth_m
 from qapla_gateway.irrigation.crops import CROPS
+from qapla_gateway.irrigation.growth import Growth, growth
+from qapla_gateway.irrigation.noted import Noted
 from qapla_gateway.irrigation.rain import RainyDay
 from qapla_gateway.irrigation.settings import PlotSettings
 
 DAYS_AHEAD = 3
+STEP_S = 15 * MINUTE_S  # Runs start on these, so a plan stays the same from one to the next.
 OUT_OF_SIGHT_H = 1000  # A report's largest value, just above this, means "or more".
 RAIN_MAY_BE_LATE_S = 1.5 * DAY_S  # After the plot is due: from one morning to the next evening.
 TOO_DRY_TO_WAIT = 0.8  # Of the available water.
@@ -40,6 +44,24 @@ class PlotFacts:
     refill_point: float | None = None
     refill_set_by_user: bool = False
     is_old: bool = False
+    cannot_tell_frost: bool = False  # Frozen soil reads as dry.
+    noted: Noted | None = None
+    noted_until: float | None = None
+
+
+class Run(NamedTuple):
+    starts_at: float
+    minutes: int
+
+    @property
+    def ends_at(self) -> float:
+        return self.starts_at + self.minutes * MINUTE_S
+
+
+class Shortfall(NamedTuple):
+    supply: str
+    needed_min: int
+    open_min_a_day: int
 
 
 @dataclass(slots=True)
@@ -53,6 +75,15 @@ class Advice:
     is_for_the_crop: bool = False  # It tolerates less than the refill point that the node has proposed.
     rain: RainyDay | None = None  # The wettest that comes in time.
     wait_for_rain: bool = False
+    growth: Growth | None = None
+    is_soaking: bool = False  # It has been watered since its reading, or too shortly before.
+    runs: Sequence[Run] = ()  # These two depend on the other plots, so only `turns.in_turns` sets them.
+    shortfall: Shortfall | None = None
+
+    @property
+    def settings(self) -> PlotSettings:
+        """With the roots as they are at the reading."""
+        return replace(self.plot.settings, root_depth_m=self.growth.root_depth_m) if self.growth else self.plot.settings
 
     @property
     def is_due(self) -> bool:
@@ -61,10 +92,38 @@ class Advice:
         return self.water_at is not None and local(self.water_at).date() <= last_day
 
     @property
-    def needs_a_look(self) -> bool:
+    def is_unfelt(self) -> bool:
+        """It still seems to need the water that it was given."""
+        return self.plot.noted is Noted.UNFELT and self.is_due
+
+    @property
+    def is_doubted(self) -> bool:
+        """Then it is given no amount."""
         plot = self.plot
-        is_unforeseen = plot.state == "learning" or (plot.water_in_h is None and plot.state not in NO_WATER_STATES)
-        return plot.is_old or plot.state in UNREAD_STATES or (is_unforeseen and not (self.water_at or self.is_now))
+        if plot.state in (*UNREAD_STATES, "learning") or self.is_unfelt or (plot.cannot_tell_frost and self.is_due):
+            return True
+        return plot.water_in_h is None and not (self.water_at or self.is_soaking or plot.state in NO_WATER_STATES)
+
+    @property
+    def needs_a_look(self) -> bool:
+        return self.plot.is_old or self.is_doubted
+
+    @property
+    def minutes_to_run(self) -> int:
+        """What it asks of its supply within the plan's days."""
+        if not self.amounts.run_minutes or self.wait_for_rain or self.plot.is_old or not self.is_due:
+            return 0
+        return round(self.amounts.run_minutes)
+
+    @property
+    def minutes_a_run(self) -> int:
+        """A watering that is too long for one run is split into equal ones."""
+        minutes = max(round(self.amounts.run_minutes or 0), 1)
+        return math.ceil(minutes / math.ceil(minutes / self.plot.settings.longest_run_min))
+
+    @property
+    def urgency(self) -> tuple[float, float, str]:
+        return 0 if self.is_now else self.water_at or math.inf, -(self.amounts.depleted_share or 0), self.plot.name
 
     @property
     def water_in_h(self) -> float | None:
@@ -74,13 +133,13 @@ class Advice:
     def probes_are_shallow(self) -> bool:
         """They see less than half of the root zone, so the amount may be too large."""
         deepest_m = max((probe.depth_m or 0 for probe in self.plot.probes), default=0)
-        return self.amounts.water_mm is not None and 0 < 2 * deepest_m < (root_depth_m(self.plot.settings) or 0)
+        return self.amounts.water_mm is not None and 0 < 2 * deepest_m < (root_depth_m(self.settings) or 0)
 
 
 class Plan:
     def __init__(self, advice: Iterable[Advice], unwatched: int = 0) -> None:
         self.unwatched = unwatched  # Plots that are paused or resting.
-        self.advice = sorted(advice, key=_urgency)
+        self.advice = sorted(advice, key=lambda each: each.urgency)
         self.due_by_block: dict[str, list[Advice]] = {}  # The block with the most urgent plot comes first.
         self.to_look_at: list[Advice] = []
         self.not_due: list[Advice] = []
@@ -92,15 +151,20 @@ class Plan:
             else:
                 self.not_due.append(each)
         self.due = [each for block in self.due_by_block.values() for each in block]
+        self.shortfalls = list(dict.fromkeys(each.shortfall for each in self.advice if each.shortfall))
 
 
 def advise(plot: PlotFacts, rain: Sequence[RainyDay], now: float, us_units: bool = False) -> Advice:
     """The date follows from the reading, so it stays the same until the next."""
     advice = Advice(plot, now, us_units, is_now=plot.state == "water_now")
+    if plot.settings.planted:
+        advice.growth = growth(plot.settings, local(plot.read_at).date())
     if plot.state in (*UNREAD_STATES, "frozen") or not plot.probes:
         return advice
-    advice.amounts = amounts(plot.unit, plot.probes, plot.settings)
-    if advice.is_now:
+    advice.amounts = amounts(plot.unit, plot.probes, advice.settings)
+    if plot.noted is Noted.SOAKING:
+        advice.is_soaking, advice.is_now = True, False
+    elif advice.is_now:
         advice.water_at = plot.read_at
     elif plot.state != "waterlogged":
         _foresee(advice)
@@ -111,6 +175,8 @@ def advise(plot: PlotFacts, rain: Sequence[RainyDay], now: float, us_units: bool
         worth_waiting = [day for day in in_time if can_wait and day.chance_is_known and day.rain_mm >= least_mm]
         advice.rain = max(worth_waiting or in_time, key=lambda day: day.rain_mm, default=None)
         advice.wait_for_rain = bool(worth_waiting)
+    if advice.is_soaking or advice.is_doubted:
+        advice.amounts = Amounts(advice.amounts.depleted_share)
     return advice
 
 
@@ -129,7 +195,7 @@ def _foresee(advice: Advice) -> None:
     if plot.refill_point is not None and needed != Amounts(missing=needed.missing):
         top = plot.probes[0]
         present, at_refill = (
-            amounts(plot.unit, [top._replace(moisture=level)], plot.settings)
+            amounts(plot.unit, [top._replace(moisture=level)], advice.settings)
             for level in (top.moisture, min(top.moisture, plot.refill_point))
         )
         if (more_share := (at_refill.depleted_share or 0) - (present.depleted_share or 0)) > spare_share:
@@ -141,8 +207,3 @@ def _foresee(advice: Advice) -> None:
         }
         advice.amounts = replace(needed, **by_then)
     advice.water_at = plot.read_at + part * plot.water_in_h * HOUR_S
-
-
-def _urgency(advice: Advice) -> tuple[float, float, str]:
-    water_at = 0 if advice.is_now else advice.water_at or math.inf
-    return water_at, -(advice.amounts.depleted_share or 0), advice.plot.name

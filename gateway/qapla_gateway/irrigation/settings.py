@@ -11,19 +11,26 @@ from qapla_gateway.errors import DoubtError, GatewayError
 from qapla_gateway.irrigation.crops import CROPS, OTHER_NAMES
 from qapla_gateway.irrigation.measures import meanings_of, number_and_unit, written
 from qapla_gateway.irrigation.soils import SOILS
+from qapla_gateway.irrigation.times import DAY_MIN, Hours, parse_date, parse_hours
+from qapla_gateway.text import storable
 
 INCH_MM, GALLON_L, ACRE_M2 = 25.4, 3.785411784, 4046.8564224
 USUAL_WATERING_MM = 25
 SHORTEST_RUN_H, LONGEST_RUN_H = 5 / 60, 7 * 24
+USUAL_LONGEST_RUN_H = 12
 HELP = {
     "crop": "Such as tomato. `qapla plot crops` lists them.",
     "soil": "Its texture, such as sandy loam.",
-    "root_depth": "Such as 40cm or 18in. Without it, the crop's usual depth.",
+    "root_depth": "Such as 40cm or 18in. Of the grown crop. Without it, its usual depth.",
     "area": "Such as 600m2, 1.5ha or 2acres.",
     "rate": "What the system applies, such as 6mm/h, 0.25in/h, 2400L/h, 9m3/h or 40gpm.",
     "wetted": "The share of the area that is wetted, such as 40% under drippers. Without it, all.",
     "efficiency": "The share of the water that reaches the roots, such as 85%. Without it, all.",
     "covered": "yes, if no rain reaches it.",
+    "planted": "The day it was sown or planted out, such as 2027-04-15. Without it, the crop is fully grown.",
+    "supply": "A name for its well, pump or main. Plots that share one are watered one at a time.",
+    "supply_hours": "When that supply may run, such as 18:00-06:00, for all its plots. Without it, always.",
+    "longest_run": f"Such as 4h or 90min. A longer watering is split. Without it, {USUAL_LONGEST_RUN_H}h.",
 }
 
 
@@ -40,6 +47,20 @@ class PlotSettings:
     wetted_share: float | None = None
     efficiency: float | None = None
     covered: bool | None = None
+    planted: str | None = None  # An ISO date.
+    supply: str | None = None
+    supply_hours: str | None = None
+    longest_run_h: float | None = None
+
+    @property
+    def hours(self) -> Hours:
+        return parse_hours(self.supply_hours) if self.supply_hours else Hours(0, DAY_MIN)
+
+    @property
+    def longest_run_min(self) -> int:
+        """A supply that closes each day ends a run too."""
+        limit_min, open_min = round(60 * (self.longest_run_h or USUAL_LONGEST_RUN_H)), self.hours.length_min
+        return limit_min if open_min == DAY_MIN else min(limit_min, open_min)
 
     @property
     def applied_mm_h(self) -> float | None:
@@ -61,7 +82,7 @@ class PlotSettings:
                 values[field] = value
                 doubts.append(doubt)
             else:
-                values[name] = _named(name, plain)
+                values[name] = storable(" ".join(text[:80].split())) if name == "supply" else _named(name, plain)
         new = replace(self, **values)
         if new.applied_mm_h != self.applied_mm_h:
             doubts.append(_doubt_about_run_time(new))
@@ -71,7 +92,7 @@ class PlotSettings:
 
     def typed(self, us_units: bool = False) -> dict[str, str]:
         """As `changed` reads it back."""
-        texts = {"crop": self.crop or "", "soil": self.soil or ""}
+        texts = {name: getattr(self, name) or "" for name in HELP if name not in _QUANTITIES}
         for name, quantities in _QUANTITIES.items():
             values = ((each, getattr(self, each.field), each.shown[us_units]) for each in quantities)
             texts[name] = next((written(v / each.units[unit]) + unit for each, v, unit in values if v), "")
@@ -103,11 +124,16 @@ _QUANTITIES = {
     ],
     "wetted": [_Quantity("wetted_share", 0.05, 1, ("%", "%"), {"%": 0.01})],
     "efficiency": [_Quantity("efficiency", 0.2, 1, ("%", "%"), {"%": 0.01})],
+    "longest_run": [_Quantity("longest_run_h", SHORTEST_RUN_H, LONGEST_RUN_H, ("h", "h"), {"h": 1, "min": 1 / 60})],
 }
 _YES_OR_NO = {"yes": True, "true": True, "no": False, "false": False}
 
 
 def _named(name: str, text: str) -> str | bool:
+    if name == "planted":
+        return parse_date(text).isoformat()
+    if name == "supply_hours":
+        return str(parse_hours(text))
     if name == "soil":
         return _chosen(text, SOILS, "soil", f"the textures are {', '.join(SOILS)}")
     if name == "covered":

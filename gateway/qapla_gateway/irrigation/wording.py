@@ -2,10 +2,12 @@
 
 from qapla_gateway.clock import HOUR_S
 from qapla_gateway.fleet.times import local, moment
-from qapla_gateway.irrigation.plan import DAYS_AHEAD, Advice, Plan
+from qapla_gateway.irrigation.noted import SOAK_S
+from qapla_gateway.irrigation.plan import DAYS_AHEAD, Advice, Plan, Shortfall
 from qapla_gateway.irrigation.settings import GALLON_L, INCH_MM
 from qapla_gateway.text import duration
 
+MOST_RUNS_NAMED, MOST_SUPPLIES_NAMED = 4, 3
 NO_DATE = {
     "frozen": "the soil is frozen",
     "waterlogged": "waterlogged",
@@ -46,6 +48,8 @@ def day(time: float, now: float) -> str:
 def when(advice: Advice) -> str:
     if advice.is_now:
         return "now"
+    if advice.is_soaking:
+        return "watered, and soaking in"
     if advice.water_at is None:
         unforeseen = "go and look: there is no forecast" if advice.plot.water_in_h is None else "no water needed soon"
         return NO_DATE.get(advice.plot.state, unforeseen)
@@ -56,6 +60,8 @@ def when(advice: Advice) -> str:
 def briefly(advice: Advice) -> str:
     if advice.needs_a_look or advice.wait_for_rain:
         return "go and look" if advice.needs_a_look else "wait for rain"
+    if advice.is_soaking:
+        return "watered"
     if advice.is_now or advice.water_in_h is None:
         return "water now" if advice.is_now else "" if advice.plot.water_in_h is None else "not soon"
     return f"water {duration(max(advice.water_in_h, 1) * HOUR_S)}"
@@ -75,6 +81,8 @@ def amounts(advice: Advice) -> list[str]:
         return []
     litres = "" if needed.water_l is None else f" ({volume(needed.water_l, advice.us_units)})"
     minutes = [] if needed.run_minutes is None else [run_time(needed.run_minutes)]
+    if minutes and advice.minutes_a_run < round(needed.run_minutes or 0):
+        minutes[0] += f" (in runs of up to {run_time(advice.minutes_a_run)}, at least {duration(SOAK_S)} apart)"
     return [depth(needed.water_mm, advice.us_units) + litres, *minutes]
 
 
@@ -86,6 +94,7 @@ def remarks(advice: Advice) -> list[str]:
         starts = day(rain.starts_at, advice.made_for)
         expected = f"likely {starts}" if rain.chance_is_known else f"forecast {starts} with no chance given"
         said.append(f"{rain_mm} of rain is {expected}{verdict}.")
+    said += filter(None, (_doubt(advice), _turns(advice), _roots(advice)))
     if advice.plot.watered_too_deep:
         said.append("The last watering reached the deepest probe, so it was too much.")
     if advice.probes_are_shallow and advice.is_due:
@@ -99,6 +108,47 @@ def remarks(advice: Advice) -> list[str]:
     elif needed.missing and needed.run_minutes is None:
         said.append(f"For a run time, set its {'area' if settings.flow_l_h else 'rate'}.")
     return said
+
+
+def _doubt(advice: Advice) -> str:
+    if advice.is_unfelt:
+        return "Go and look: its probe has not felt the last watering."
+    if advice.is_doubted and advice.water_at:
+        return (
+            f"Go and look: its node {'is still learning' if advice.plot.state == 'learning' else 'cannot tell frost'}."
+        )
+    return ""
+
+
+def _turns(advice: Advice) -> str:
+    settings, now = advice.plot.settings, advice.made_for
+    if not (settings.supply or settings.supply_hours) or not (advice.runs or advice.shortfall):
+        return ""
+    named = [
+        f"{'now' if run.starts_at <= now else moment(run.starts_at, now)} for {run_time(run.minutes)}"
+        for run in advice.runs[:MOST_RUNS_NAMED]
+    ]
+    named += ["more later"] * (sum(run.minutes for run in advice.runs[:MOST_RUNS_NAMED]) < advice.minutes_to_run)
+    supply = f" on {settings.supply}{', which cannot keep up' if advice.shortfall else ''}" if settings.supply else ""
+    return f"Its turn{supply}: {', then '.join(named) if advice.runs else 'none within a week'}."
+
+
+def _roots(advice: Advice) -> str:
+    if not (advice.plot.settings.planted and advice.amounts.water_mm and advice.is_due):
+        return ""
+    if (growth := advice.growth) is None:
+        return "No stages are known for its crop, so set its root depth while it is young."
+    if not growth.is_young:
+        return ""
+    roots_mm = 1000 * growth.root_depth_m
+    roots = f"{roots_mm / INCH_MM:.0f} in" if advice.us_units else f"{roots_mm / 10:.0f} cm"
+    is_unseen = (advice.plot.probes[0].depth_m or 0) > growth.root_depth_m
+    return f"Its young roots reach about {roots}{', and its probe lies below them' if is_unseen else ''}."
+
+
+def _shortfall(short: Shortfall) -> str:
+    needed, daily = run_time(short.needed_min), run_time(short.open_min_a_day)
+    return f"{short.supply} cannot keep up: its plots need {needed}, and it has {daily} a day."
 
 
 def dated_summary(advice: Advice, now: float) -> str:
@@ -115,6 +165,8 @@ def verdict(plan: Plan) -> str:
     days, total = f"today or in the next {DAYS_AHEAD} days", len(plan.advice)
     said = [f"Water {len(plan.due):,} of {total:,} {days}."] if plan.due else []
     said += [f"Go and look at {len(plan.to_look_at):,} of {total:,}."] if plan.to_look_at else []
+    said += map(_shortfall, plan.shortfalls[:MOST_SUPPLIES_NAMED])
+    said += [f"Nor can {len(rest):,} more."] if (rest := plan.shortfalls[MOST_SUPPLIES_NAMED:]) else []
     if not said and plan.unwatched:
         return f"{plan.unwatched:,} not watched. No other plot needs water {days}."
     return " ".join(said) or (f"Nothing needs water {days}." if total else "No plot is in service.")

@@ -4,7 +4,7 @@ from dataclasses import fields
 
 from qapla_gateway.clock import HOUR_S
 from qapla_gateway.irrigation.settings import PlotSettings
-from qapla_gateway.logic import alerts, commands, spectra
+from qapla_gateway.logic import alerts, commands, deeds, spectra
 from qapla_gateway.store.transaction import Row, Transaction
 from qapla_gateway.wire.command import Action
 from qapla_gateway.wire.report import State
@@ -13,7 +13,7 @@ from qapla_gateway.wire.report import State
 PLACE_COLUMNS = frozenset(
     {"id", "name", "first_seen", "max_running_s", "max_stopped_s", "wanted_refill_point", "wanted_interval_s"}
     | {"routine", "routine_due_at", "routine_late_at", "routine_stop_by", "resting_since"}
-    | {"block", "place", *(each.name for each in fields(PlotSettings))}
+    | {"block", "place", "noted_until", *(each.name for each in fields(PlotSettings))}
 )
 HANDOVER_S = HOUR_S  # A new device may start learning a little before the old one is taken off.
 
@@ -28,18 +28,10 @@ def both_at_work(tx: Transaction, place: Row, successor: Row) -> bool:
     return until is not None and since is not None and until - since > allowed_s
 
 
-def note_set_aside(tx: Transaction, node_id: int, how: str, until: float | None = None) -> None:
-    """For the week's report."""
-    query = "UPDATE nodes SET set_aside = json_insert(set_aside, '$[#]', json_array(?, ?, ?)) WHERE id = ?"
-    tx.run(query, tx.now, how, until, node_id)
-
-
 def retire(tx: Transaction, node: Row) -> None:
     alerts.clear_untold(tx, node)
     commands.cancel(tx, commands.pending(tx, node["id"]))
     spectra.stop_asking(tx, node["id"])
-    if node["retired_at"] is None:
-        note_set_aside(tx, node["id"], "retired")
     tx.update_node(node["id"], retired_at=node["retired_at"] or tx.now, silent=False)
 
 
@@ -48,12 +40,13 @@ def replace(tx: Transaction, place: Row, successor: Row) -> None:
     retire(tx, place)
     commands.cancel(tx, commands.pending(tx, successor["id"]))
     old_device, new_device = _device_columns(tx, place["id"]), _device_columns(tx, successor["id"])
-    for table in ("reports", "alerts", "commands", "spectra"):
+    for table in ("reports", "alerts", "commands", "spectra", "deeds"):
         tx.run(f"UPDATE {table} SET node_id = ? WHERE node_id = ?", place["id"], successor["id"])
     totals = {column: place[column] + successor[column] for column in ("received", "lost")}
     tx.update_node(place["id"], node="")  # A device's id is unique even for a moment.
     tx.update_node(successor["id"], **old_device | {"name": f"{place['name']} (replaced)", "received": 0, "lost": 0})
     tx.update_node(place["id"], **new_device | totals | {"retired_at": None})
+    deeds.record(tx, successor["id"], deeds.Did.RETIRED)
     if place["wanted_refill_point"] is not None:
         commands.queue(tx, place["id"], Action.SET_REFILL_POINT, place["wanted_refill_point"])
     if place["wanted_interval_s"] is not None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from qapla_gateway.assessment.known import UNHEARD
+from qapla_gateway.irrigation.store import look_for_noted_water
 from qapla_gateway.logic import alerts, commands, dating, nonsense, ordering, routines, silence, spectra
 from qapla_gateway.logic.dating import Date
 from qapla_gateway.logic.links import Link
@@ -17,8 +18,8 @@ from qapla_gateway.wire.spectra import Piece, decode_piece, is_piece
 # Fetching all of a node's columns would cost a tenth of a report's time.
 FIND_NODE = """SELECT id, kind, state, episode, sequence, first_seen, report_time, source_time, trend,
     bands_since, received, lost, recent_sent, recent_lost, next_within_s, open_alerts, pending_commands,
-    command_id, link, silent_at_listened_s, zone, finding, running, routine_due_at, routine_late_at, routine_stop_by
-    FROM nodes WHERE node = ?"""
+    command_id, link, silent_at_listened_s, zone, finding, running, routine_due_at, routine_late_at, routine_stop_by,
+    unfelt_below FROM nodes WHERE node = ?"""
 # The frequency bands that changed stay on show until the machine is healthy again.
 HEALTHY_STATES = (State.NORMAL, State.LEARNING)
 Decoded = Report | Piece | FrameError | None  # None for a frame of MAC commands alone.
@@ -62,6 +63,7 @@ def record(tx: Transaction, link: Link, uplink: Uplink, report: Decoded) -> tupl
         node = _forget_measurements(tx, node, uplink)
     time = _record_newest(tx, link, node, uplink, report, source_time, place)
     new_episode = _begins_an_episode(node, report, place)
+    look_for_noted_water(tx, node)
     routines.follow(tx, node, report, time)
     alerts.follow(tx, node["id"], time, calm_until=node["report_time"] if new_episode else None)
     if not node["pending_commands"]:
