@@ -58,6 +58,29 @@ class Settings(Mapping[str, str]):
         return shown(ffi.new("qapla_settings *", lib.qapla_settings_resolved(self.applied_to())))
 
 
+def names_by_radio(role: str | None) -> list[str]:
+    """The settings that can be sent to a node of this role, or of any."""
+    code = Settings(role=role).applied_to().role
+    return [name for index, name in enumerate(NAMES) if lib.qapla_changes_allow(index, code)]
+
+
+def pack_for_radio(changes: Mapping[str, str], known: Mapping[str, str]) -> tuple[list[int], bool]:
+    """The pieces that carry the changes to a node with the `known` settings, and whether it may lose its learning."""
+    before = Settings(link="usb", key="01" * 16, **known).applied_to()  # The link is beyond any change.
+    allowed = names_by_radio(known.get("role"))
+    for name in changes:
+        if name not in allowed:
+            node = f"a {known['role']} node" if "role" in known else "a node"
+            raise DeviceError(f"{node} takes no {name[:80]!r} by radio; it takes {', '.join(allowed)}")
+    after = Settings(**changes).applied_to(before)
+    if problem := lib.qapla_settings_problem(after):
+        raise DeviceError(ffi.string(problem).decode())
+    indices, packed = [NAMES.index(name) for name in changes], ffi.new("qapla_changes *")
+    if not lib.qapla_changes_pack(packed, after, indices, len(indices)):
+        raise DeviceError("these settings are too long for one command; send them in two")
+    return list(packed.pieces)[: packed.count], any(lib.qapla_changes_may_rescale(each, before) for each in indices)
+
+
 def _string() -> tuple[Any, Any]:
     chars = ffi.new("char[160]")
     return chars, ffi.new("qapla_string *", lib.qapla_string_in(chars, len(chars)))

@@ -11,7 +11,7 @@ from qapla_gateway.clock import SYSTEM_CLOCK
 from qapla_gateway.errors import DoubtError, GatewayError
 from qapla_gateway.irrigation import store as irrigation
 from qapla_gateway.irrigation.refill_point import doubt_about, parse_refill_point
-from qapla_gateway.logic import alerts, commands, deeds, replacement, silence, spectra, unheard
+from qapla_gateway.logic import alerts, commands, deeds, replacement, settings, silence, spectra, unheard
 from qapla_gateway.store.database import open_reader, open_writer, storage_errors
 from qapla_gateway.store.keys import KeyFile, NodeKey, plain_node
 from qapla_gateway.store.known import farm_of
@@ -134,8 +134,9 @@ class Actions:
     def queue_command(self, node: NodeRef, action: Action, value: float | None = None) -> int:
         """Returns the id of a row of `commands`, which is pending until the node confirms it."""
         with self._node(node) as (tx, row):
-            if row["retired_at"] is not None:
-                raise GatewayError(f"{printable(row['name'])} is retired")
+            _require_in_service(row)
+            if action is Action.CHANGE_SETTINGS:
+                raise GatewayError("settings go through change_settings, which checks them")
             if action is Action.ACCEPT_NORMAL and row["state"] == UNHEARD:
                 raise GatewayError(f"{printable(row['name'])} has not reported yet, so there is nothing to call normal")
             if action in ONLY_FOR:
@@ -156,6 +157,14 @@ class Actions:
             if value is not None and not confirmed and (doubt := doubt_about(value, row)):
                 raise DoubtError(f"{printable(row['name'])}: {doubt}")
             return command_id
+
+    def change_settings(
+        self, node: NodeRef, typed: Iterable[str], pack: settings.Packer, *, confirmed: bool = False
+    ) -> int:
+        """Such as ["rpm=1450", "power_kw=7.5"], by radio. One that may cost the node its learning raises DoubtError."""
+        with self._node(node) as (tx, row):
+            _require_in_service(row)
+            return settings.queue(tx, row, settings.parse(typed), pack, confirmed)
 
     def cancel_commands(self, node: NodeRef) -> list[Row]:
         """Returns those that were pending. One that has `sends` may still reach the node."""
@@ -292,6 +301,11 @@ def checked_location(text: str) -> str:
     if len(text) > MAX_NAME_CHARACTERS:
         raise GatewayError(f"a block or a place has at most {MAX_NAME_CHARACTERS} characters")
     return storable(text.strip())
+
+
+def _require_in_service(node: Row) -> None:
+    if node["retired_at"] is not None:
+        raise GatewayError(f"{printable(node['name'])} is retired")
 
 
 def _may_be_any_kind(node: Row) -> bool:

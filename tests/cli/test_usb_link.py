@@ -30,16 +30,18 @@ def test_a_bare_board_reports_to_the_gateway_and_obeys_it(tmp_path, role):
             try:
                 site.wait_for_reports(1)
                 Actions(site.path).queue_command("Bench", Action.SET_INTERVAL, 1800)
+                assert "Pending" in qapla("node", "set", "Bench", "report_interval_s=7200", "--db", site.path).stdout
 
                 def tap_until_sent():
                     board.host.board.button_press_ms = 200
-                    return site.column("SELECT status FROM commands") == ["confirmed"]
+                    return site.column("SELECT status FROM commands") == ["confirmed"] * 2
 
                 eventually(tap_until_sent)
             finally:
                 board.host.board.button_press_ms = 0
                 daemon.terminate()
         with Console(board.port) as console:
+            assert console.settings()["report_interval_s"] == "7200"
             assert (console.settings()["interval_s"], console.info().airtime_s) == ("1800", 0)
     (status,) = json_lines("status", "--db", site.path, "--json")
     assert (status["name"], status["kind"], status["state"]) == ("Bench", role, "learning")

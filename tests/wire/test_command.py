@@ -18,6 +18,8 @@ def decode_in_c(frame):
         return None
     action = ffi.string(ffi.cast("qapla_action", command.action)).removeprefix("QAPLA_ACTION_").lower()
     lost = command.spectra_serial << lib.QAPLA_SPECTRA_MAX_BLOCKS | command.missing_blocks
+    if action == "change_settings":
+        return {"id": command.id, "action": action, "value": command.settings_piece}
     value = command.interval_s or lost or (None if math.isnan(command.refill_point) else command.refill_point)
     return {"id": command.id, "action": action, "value": value if command.episode < 0 else command.episode}
 
@@ -43,6 +45,7 @@ def test_python_encodes_and_c_decodes_each_vector(vector):
         "210200000000",
         "210100000004",
         "2104",
+        "2106",
         "21040000003b",
         "21037fc00000",
     ],
@@ -59,6 +62,7 @@ def test_the_node_refuses_a_bad_command(frame):
         (1, Action.ACCEPT_NORMAL, 4),
         (1, Action.SET_INTERVAL),
         (1, Action.SET_INTERVAL, 59),
+        (1, Action.CHANGE_SETTINGS),
         (1, Action.SET_REFILL_POINT, math.nan),
         (1, Action.SET_REFILL_POINT, 1e300),
     ],
@@ -68,7 +72,7 @@ def test_the_gateway_refuses_to_send_one(arguments):
         encode_command(*arguments)
 
 
-@given(st.integers(0x1F, 0x31), st.integers(0, 6), st.binary(max_size=6))
+@given(st.integers(0x1F, 0x31), st.integers(0, 7), st.binary(max_size=6))
 def test_whatever_the_node_accepts_is_what_the_gateway_would_send(first, action, rest):
     frame = bytes([first, action]) + rest
     command = decode_in_c(frame)

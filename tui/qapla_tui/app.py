@@ -13,6 +13,7 @@ from textual.widget import Widget
 
 from qapla_gateway.fleet.database import FleetDatabase
 from qapla_gateway.fleet.times import Clock
+from qapla_gateway.logic.settings import Packer
 from qapla_tui.feed import Feed
 from qapla_tui.operations import DIRECT_KEYS, NodeAction
 from qapla_tui.views.controls import MENU_KEY, Controls
@@ -42,13 +43,18 @@ class Monitor(App[None]):
     ]
 
     def __init__(
-        self, path: Path, clock: Clock = time.time, extras: Sequence[NodeAction] = (), guidance: Callable[[], str] = str
+        self,
+        path: Path,
+        clock: Clock = time.time,
+        extras: Sequence[NodeAction] = (),
+        guidance: Callable[[], str] = str,
+        pack_settings: Packer | None = None,
     ) -> None:
         super().__init__()
         self.animation_level = "none"  # Every frame costs bytes over SSH.
         self.feed = Feed(FleetDatabase(path), clock, partial(announce, self))
         self._extras = extras
-        self._controls = Controls(path, clock, extras, self.feed.hurry)
+        self._controls = Controls(path, clock, extras, self.feed.hurry, pack_settings)
         self._main = MainScreen(self.feed, clock, self._controls, guidance)
         for extra in extras:
             self.bind(extra.key, f"operate({extra.key!r})", show=False)

@@ -34,8 +34,10 @@ def news_between(before: Fleet, after: Fleet) -> list[News]:
         news = [News(f"{len(raised):,} new alerts", "Press 4 to see them.", "error")]
     for node in after.changed:
         was = before.by_id.get(node.id)
-        if was and was.last_command_status == "pending" and node.last_command_status == "confirmed":
-            news.append(
-                News(node.name, f"Confirmed “{wording.COMMAND_WORDS[node.last_command or '']}”.", "information")
-            )
+        if was and was.last_command_status == "pending":
+            words = wording.COMMAND_WORDS.get(node.last_command or "")
+            if node.last_command_status == "confirmed":
+                news.append(News(node.name, f"Confirmed “{words}”.", "information"))
+            elif node.last_command_status == "refused":
+                news.append(News(node.name, f"The node refused “{words}”.", "warning"))
     return news[: 2 * MOST_AT_ONCE]

@@ -8,6 +8,7 @@ from qapla_gateway.assessment.terms import sentences
 from qapla_gateway.fleet.model import Alert, Node
 from qapla_gateway.fleet.wording import COMMAND_WORDS, level
 from qapla_gateway.irrigation.settings import HELP as PLOT_HINTS
+from qapla_gateway.logic.settings import Packer
 from qapla_gateway.wire.command import Action
 from qapla_tui import entries
 
@@ -51,7 +52,13 @@ _QUEUED = "Pending until the node confirms."
 
 
 def operations_for(
-    node: Node | None, alert: Alert | None, actions: Actions, now: float, *, routines_have_stopped: bool = False
+    node: Node | None,
+    alert: Alert | None,
+    actions: Actions,
+    now: float,
+    pack_settings: Packer | None = None,
+    *,
+    routines_have_stopped: bool = False,
 ) -> list[Operation | FormOperation]:
     seen = [] if alert is None else [_acknowledge(alert, actions)]
     if routines_have_stopped:
@@ -66,6 +73,7 @@ def operations_for(
         *seen,
         *_answers(node, actions),
         *_settings(node, actions),
+        *([_by_radio(node, actions, pack_settings)] if pack_settings else []),
         *_forms(node, actions),
         *_service(node, actions, now),
     ]
@@ -180,6 +188,19 @@ def _settings(node: Node, actions: Actions) -> list[Operation]:
         insist=lambda text: actions.set_refill_point(node.id, text, confirmed=True),
     )
     return [refill_point, interval] if node.is_plot else [interval]
+
+
+def _by_radio(node: Node, actions: Actions, pack: Packer) -> Operation:
+    examples = "unit=percent depths_cm=15/30" if node.is_plot else "rpm=1450 power_kw=7.5 mounting=flexible"
+    return Operation(
+        "t",
+        "Send settings",
+        f"Settings for the node, such as {examples}. They go by radio, and take effect together.",
+        lambda text: actions.change_settings(node.id, text.split(), pack),
+        f"Settings sent. {_QUEUED}",
+        initial="",
+        insist=lambda text: actions.change_settings(node.id, text.split(), pack, confirmed=True),
+    )
 
 
 def _limits(node: Node, actions: Actions) -> list[Operation]:

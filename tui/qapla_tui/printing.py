@@ -1,5 +1,6 @@
 """The fleet and its alerts for a shell: a table for people, and JSON fields for scripts."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
@@ -125,7 +126,11 @@ def node_fields(node: Node) -> dict[str, object]:
 def history_fields(history: History, plot_settings: Mapping[str, str], fleet: Fleet) -> dict[str, object]:
     known = history.particulars
     times = {"watered_at": iso_utc(known.watered_at), "forecast_at": iso_utc(known.forecast_at)}
-    pending = [{"action": each.action, "value": each.value} for each in history.commands if each.status == "pending"]
+    pending = [
+        {"action": each.action, "value": json.loads(each.settings) if each.settings else each.value}
+        for each in history.commands
+        if each.status == "pending"
+    ]
     alerts = [alert_fields(alert, fleet) for alert in history.alerts if alert.cleared_at is None]
     lists = {"plot_settings": dict(plot_settings), "alerts": alerts, "commands": pending}
     more = {name: getattr(history.node, name) for name in _SHOWN_OF_ONE}

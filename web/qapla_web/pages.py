@@ -166,7 +166,7 @@ def _deeds(review: Review, fleet: Fleet) -> list[Deed]:
         Deed(
             command.queued_at,
             node.name,
-            f"Told the node “{wording.command_words(command, node.unit)}” ({command.status}).",
+            f"Told the node “{wording.command_words(command, node.unit)}” ({wording.command_progress(command)[0]}).",
         )
         for node_id, command in review.commands
         if (node := fleet.by_id.get(node_id))

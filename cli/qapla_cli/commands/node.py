@@ -7,8 +7,10 @@ import click
 
 from qapla_cli.database_option import database_option
 from qapla_cli.output import json_option, print_json_line
+from qapla_cli.radio_settings import kind_that_takes, pack_settings
 from qapla_cli.selection import (
     ask_first,
+    block_option,
     for_each,
     names,
     nodes_arguments,
@@ -93,6 +95,27 @@ def cancel(nodes: tuple[str, ...], block: str | None, path: Path) -> None:
     click.echo(f"Cancelled {len(cancelled):,}." if cancelled else "Nothing was pending.")
     if left := sum(bool(each["sends"]) for each in cancelled):
         click.echo(f"{left:,} had already left the gateway, and may still be carried out.")
+
+
+@command.command("set")
+@click.argument("words", nargs=-1, metavar="[NODE]... KEY=VALUE...")
+@block_option
+@yes_option
+@database_option
+def set_settings(words: tuple[str, ...], block: str | None, yes: bool, path: Path) -> None:
+    """Send settings by radio, such as rpm=1450 or depths_cm=15/30. They take effect together."""
+    # The first word is a node's name even if it has an equals sign.
+    first = next((at for at, word in enumerate(words) if "=" in word and (at or block is not None)), len(words))
+    nodes, typed = words[:first], words[first:]
+    if not typed:
+        raise click.UsageError("Give a node, and then its settings as KEY=VALUE, such as rpm=1450.")
+    rows = selected(path, nodes, block, None if block is None else kind_that_takes(typed))
+
+    def send(confirmed: bool) -> None:
+        for_each(path, rows, lambda act, row: act.change_settings(row["id"], typed, pack_settings, confirmed=confirmed))
+
+    unless_doubted(send, yes)
+    report(PENDING, rows)
 
 
 @command.command(context_settings={"ignore_unknown_options": True})  # A probe's unit may be negative.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from qapla_cli.farm import layout
 from qapla_cli.farm.demo import DemoFarm
+from qapla_cli.radio_settings import pack_settings
 from qapla_datasets.simulated.calendar import DAY_S, HOUR_S
 from qapla_tui.app import Monitor
 from qapla_tui.operations import NodeAction
@@ -36,7 +37,7 @@ def monitor_of(farm: DemoFarm, path: Path) -> Monitor:
         NodeAction("l", "Change load", ["vibration"], lambda node: farm.move_valve(node.node)),
         NodeAction("h", "Water it", ["soil"], lambda node: farm.water_plot(node.node)),
     ]
-    return Monitor(path, farm.clock.time, actions, lambda: _guidance(farm.clock.now))
+    return Monitor(path, farm.clock.time, actions, lambda: _guidance(farm.clock.now), pack_settings)
 
 
 def _keep_pace(farm: DemoFarm, stopping: threading.Event) -> None:

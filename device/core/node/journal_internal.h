@@ -9,6 +9,8 @@
 
 enum { QAPLA_LEARNER_JOURNAL_MAX_BYTES = 48 };
 
+typedef enum { QAPLA_CHANGES_NOT_DUE, QAPLA_CHANGES_KEEP_LEARNING, QAPLA_CHANGES_RESCALE } qapla_changes_due;
+
 typedef struct {
     uint64_t join_due_ms, heard_at_ms, asked_at_ms;
     uint32_t identity;      /* a checksum of the settings that the session was made under */
@@ -32,7 +34,7 @@ typedef struct {
     float answer_refill_point;
     uint8_t answer; /* a qapla_action that has been acknowledged and is not yet in a checkpoint, or 0 */
     uint8_t started, read_since_power_on, battery_level, notices;
-    uint8_t reserved;
+    uint8_t changes_due; /* a qapla_changes_due: settings that have been acknowledged, and are not yet in force */
     uint16_t battery_mv;
     uint8_t learner[QAPLA_LEARNER_JOURNAL_MAX_BYTES];
     qapla_outbox outbox;

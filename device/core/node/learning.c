@@ -67,8 +67,13 @@ bool qapla_learning_checkpoint(qapla_node *node) {
 
 static void carry_out_answer(qapla_node *node) {
     qapla_journal *journal = &node->journal;
-    node->role->obey(node->learner,
-                     &(qapla_command){.action = journal->answer, .refill_point = journal->answer_refill_point});
+    qapla_command answer = {.action = journal->answer, .refill_point = journal->answer_refill_point};
+    if (answer.action == QAPLA_ACTION_CHANGE_SETTINGS) {
+        /* Readings are now on another scale, which a person's refill point is not on either. */
+        node->role->obey(node->learner, &(qapla_command){.action = QAPLA_ACTION_SET_REFILL_POINT, .refill_point = NAN});
+        answer.action = QAPLA_ACTION_LEARN_AGAIN;
+    }
+    node->role->obey(node->learner, &answer);
     if (journal->answer != QAPLA_ACTION_SET_REFILL_POINT)
         qapla_outbox_confirmed(&journal->outbox);
     note_state(node);
@@ -96,6 +101,8 @@ static void load_checkpoint(qapla_node *node, const qapla_checkpoint_bookmark *b
     /* After any other outcome, resuming from the journal may have more to put right than the retained block holds. */
     node->beyond_retained =
         node->checkpoint_status != QAPLA_CHECKPOINT_NONE && node->checkpoint_status != QAPLA_CHECKPOINT_NEWEST;
+    if (node->journal.changes_due == QAPLA_CHANGES_RESCALE || node->journal.answer == QAPLA_ACTION_CHANGE_SETTINGS)
+        return; /* a person has agreed to lose it */
     if (node->checkpoint_status == QAPLA_CHECKPOINT_FOREIGN)
         qapla_storage_notice(node, QAPLA_NOTICE_CHECKPOINT_FOREIGN);
     else if (node->beyond_retained)

@@ -30,6 +30,25 @@ static void schedule_fresh_start(qapla_node *node) {
     qapla_storage_write_journal(node);
 }
 
+void qapla_node_adopt_changes(qapla_node *node) {
+    qapla_journal *journal = &node->journal;
+    if (!journal->changes_due)
+        return;
+    qapla_settings settings = node->stored_settings;
+    uint32_t interval_s = node->settings.interval_s;
+    qapla_node_save(node);
+    bool adopted = qapla_changes_apply(&node->changes, &settings) && qapla_storage_write_settings(node, &settings);
+    if (!adopted)
+        qapla_storage_notice(node, QAPLA_NOTICE_STORAGE_FAILED);
+    else if (journal->changes_due == QAPLA_CHANGES_RESCALE)
+        journal->answer = QAPLA_ACTION_CHANGE_SETTINGS;
+    if (node->settings.interval_s != interval_s)
+        journal->reading_due_ms = journal->read_at_ms + (uint64_t)node->settings.interval_s * QAPLA_SECOND_MS;
+    journal->changes_due = QAPLA_CHANGES_NOT_DUE;
+    qapla_storage_write_journal(node);
+    qapla_learning_begin(node, NULL);
+}
+
 qapla_node *qapla_node_start(const qapla_port *port, void *memory, size_t memory_bytes) {
     if (qapla_node_obstacle(port, memory_bytes) || (uintptr_t)memory % 16)
         return NULL;
@@ -51,6 +70,7 @@ qapla_node *qapla_node_start(const qapla_port *port, void *memory, size_t memory
     if (node->woke_retained)
         node->transfer = retained.transfer;
     qapla_learning_begin(node, node->woke_retained ? &retained : NULL);
+    qapla_node_adopt_changes(node);
     qapla_klingon_resume(node);
     node->away_ms = (uint32_t)(qapla_now_ms(node) - left_at_ms);
 

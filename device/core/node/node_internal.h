@@ -11,6 +11,7 @@
 #include "node/learner_internal.h"
 #include "node/records_internal.h"
 #include "node/retained_internal.h"
+#include "node/settings_radio.h"
 #include "node/units_internal.h"
 #include "sense/text/text.h"
 
@@ -59,6 +60,7 @@ struct qapla_node {
     bool computer_seen; /* at the last look */
 
     qapla_settings stored_settings, settings; /* the second has "auto" filled in */
+    qapla_changes changes;                    /* the pieces of new settings that have come by radio so far */
     qapla_journal journal;
     uint32_t journal_crc; /* as it is in flash, less its time of writing */
     qapla_records settings_records, journal_records;
@@ -116,7 +118,10 @@ void qapla_storage_recall(qapla_node *node);
 const char *qapla_storage_settings_problem(const qapla_node *node, const qapla_settings *settings);
 bool qapla_storage_write_journal(qapla_node *node);
 bool qapla_storage_write_journal_if_changed(qapla_node *node);
+/* Drops any pieces of a change. */
 bool qapla_storage_write_settings(qapla_node *node, const qapla_settings *settings);
+/* Keeps a piece of new settings. The last makes them due, or is refused if the node could not work under them. */
+bool qapla_storage_keep_piece(qapla_node *node, uint32_t piece);
 void qapla_storage_notice(qapla_node *node, uint8_t notice);
 /* A person's answer waits in the journal until learning carries it out, so a power cut only has it done again. */
 void qapla_storage_keep_answer(qapla_node *node, const qapla_command *command);
@@ -131,6 +136,9 @@ bool qapla_learning_checkpoint(qapla_node *node);
 uint32_t qapla_learning_sectors_to_sleep(const qapla_node *node);
 /* Puts everything where deep sleep leaves it. False if the flash cannot take that now. */
 bool qapla_learning_retain(qapla_node *node);
+
+/* node.c: puts in force any settings that are due. A power cut only has it done again. */
+void qapla_node_adopt_changes(qapla_node *node);
 
 /* reporting.c: which report goes out when, and what comes back. */
 void qapla_reporting_serve(qapla_node *node);

@@ -93,6 +93,11 @@ static bool answers_an_earlier_alarm(const qapla_outbox *outbox, const qapla_com
     return command->episode >= 0 && command->episode != outbox->episode % QAPLA_EPISODE_MODULUS;
 }
 
+static bool is_for_the_learner(qapla_action action) {
+    return action == QAPLA_ACTION_ACCEPT_NORMAL || action == QAPLA_ACTION_LEARN_AGAIN ||
+           action == QAPLA_ACTION_SET_REFILL_POINT;
+}
+
 /* False for a command that this node cannot carry out. */
 static bool obey(qapla_node *node, const qapla_command *command) {
     qapla_outbox *outbox = &node->journal.outbox;
@@ -103,11 +108,13 @@ static bool obey(qapla_node *node, const qapla_command *command) {
     if (command->action == QAPLA_ACTION_SET_REFILL_POINT &&
         !(node->role->allows_refill_point && node->role->allows_refill_point(node->learner, command->refill_point)))
         return false;
+    if (command->action == QAPLA_ACTION_CHANGE_SETTINGS && !qapla_storage_keep_piece(node, command->settings_piece))
+        return false;
     outbox->command_id = command->id;
     outbox->sections_owed = 0;
     if (command->action == QAPLA_ACTION_SET_INTERVAL)
         set_interval(node, command->interval_s);
-    else if (command->action != QAPLA_ACTION_SEND_SPECTRUM && !answers_an_earlier_alarm(outbox, command))
+    else if (is_for_the_learner(command->action) && !answers_an_earlier_alarm(outbox, command))
         qapla_storage_keep_answer(node, command);
     return true;
 }

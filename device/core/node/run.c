@@ -6,6 +6,7 @@ void qapla_node_serve(qapla_node *node) {
     qapla_button_serve(node);
     qapla_reporting_serve(node);
     qapla_learning_serve(node);
+    qapla_node_adopt_changes(node);
     qapla_klingon_serve(node);
     if (node->settings.role == QAPLA_ROLE_RECEIVER)
         qapla_receiver_listen(node);

@@ -1,26 +1,8 @@
-#include "node/settings.h"
+#include "node/settings_internal.h"
 
 #include <string.h>
 
 #include "wire/command.h"
-
-typedef enum { NUMBER, CHOICE, HEX, KEY, TEXT, DECIMALS } field_kind;
-
-typedef struct {
-    const char *name;
-    size_t offset;
-    field_kind kind;
-    uint32_t initial;
-    uint32_t lowest, highest; /* of a number; `highest` is also the size in bytes of hex, a key or text */
-    const char *word;         /* stands for `word_value` in a number */
-    uint32_t word_value;
-    const char *const *choices;
-    const char *separators; /* between decimals, which are stored as floats with 0 for those left out */
-    uint32_t fewest;        /* decimals that must be given */
-    float least, most;
-    bool is_whole;    /* a fraction would mean nothing, and is not kept */
-    const char *form; /* what the decimals must be, in words */
-} field;
 
 static const char *const ROLES[] = {"none", "vibration", "soil", "klingon", "receiver", NULL};
 static const char *const LINKS[] = {"lorawan", "plain", "usb", NULL};
@@ -38,8 +20,10 @@ static const char *const NO_YES[] = {"no", "yes", NULL};
 #define ONE_OF(names) .kind = CHOICE, .choices = names
 #define LIST(between, needed, from, to)                                                                                \
     .kind = DECIMALS, .separators = between, .fewest = needed, .least = from, .most = to
+#define BY_RADIO(code, role) .radio_code = code, .radio_role = QAPLA_ROLE_##role
+#define RESCALES .rescales = true
 
-static const field FIELDS[] = {
+static const qapla_field FIELDS[] = {
     {"role", AT(role), ONE_OF(ROLES)},
     {"name", AT(name), .kind = TEXT, .highest = QAPLA_NAME_MAX_BYTES},
     {"link", AT(link), ONE_OF(LINKS)},
@@ -53,9 +37,10 @@ static const field FIELDS[] = {
     {"spreading_factor", AT(channel.spreading_factor), RANGE(7, 12), .word = "auto"},
     {"bandwidth_khz", AT(channel.bandwidth_khz), RANGE(125, 500), .word = "auto"},
     {"power_dbm", AT(channel.power_dbm), RANGE(2, 22), .word = "auto"},
-    {"interval_s", AT(interval_s), RANGE(QAPLA_INTERVAL_MIN_S, QAPLA_INTERVAL_MAX_S), .word = "auto"},
-    {"report_interval_s", AT(report_interval_s), RANGE(60, 86400), .initial = 3600},
-    {"checkpoint_interval_s", AT(checkpoint_interval_s), RANGE(600, 86400), .initial = 7200},
+    {"interval_s", AT(interval_s), RANGE(QAPLA_INTERVAL_MIN_S, QAPLA_INTERVAL_MAX_S), .word = "auto",
+     BY_RADIO(1, NONE)},
+    {"report_interval_s", AT(report_interval_s), RANGE(60, 86400), .initial = 3600, BY_RADIO(2, NONE)},
+    {"checkpoint_interval_s", AT(checkpoint_interval_s), RANGE(600, 86400), .initial = 7200, BY_RADIO(3, NONE)},
     {"airtime_s_per_day", AT(airtime_s_per_day), RANGE(10, 3600), .initial = 30},
     {"downlinks_per_day", AT(downlinks_per_day), RANGE(5, 250), .initial = 10},
     {"sleep", AT(sleep), ONE_OF(SLEEP_MODES)},
@@ -65,34 +50,34 @@ static const field FIELDS[] = {
     {"sensor", AT(sensor.model), ONE_OF(SENSORS)},
     {"axis", AT(sensor.axis), ONE_OF(AXES), .initial = 2},
     {"range_g", AT(sensor.range_g), RANGE(2, 16), .initial = 16},
-    {"warm_up_ms", AT(sensor.warm_up_ms), RANGE(1, 30000), .word = "auto"},
+    {"warm_up_ms", AT(sensor.warm_up_ms), RANGE(1, 30000), .word = "auto", BY_RADIO(14, SOIL)},
     {"modbus_baud", AT(sensor.modbus_baud), RANGE(1200, 115200), .initial = 9600},
     {"modbus_address", AT(sensor.modbus_address), RANGE(1, 247), .initial = 1},
     {"modbus_function", AT(sensor.modbus_function), RANGE(3, 4), .initial = 3},
-    {"moisture_register", AT(sensor.moisture_register), RANGE(0, QAPLA_NO_REGISTER - 1)},
-    {"moisture_divisor", AT(sensor.moisture_divisor), RANGE(1, 10000), .initial = 10},
+    {"moisture_register", AT(sensor.moisture_register), RANGE(0, QAPLA_NO_REGISTER - 1), BY_RADIO(15, SOIL), RESCALES},
+    {"moisture_divisor", AT(sensor.moisture_divisor), RANGE(1, 10000), .initial = 10, BY_RADIO(16, SOIL), RESCALES},
     {"temperature_register", AT(sensor.temperature_register), RANGE(0, QAPLA_NO_REGISTER - 1), .initial = 1,
-     .word = "none", .word_value = QAPLA_NO_REGISTER},
-    {"temperature_divisor", AT(sensor.temperature_divisor), RANGE(1, 10000), .initial = 10},
-    {"temperature_signed", AT(sensor.temperature_signed), ONE_OF(NO_YES), .initial = 1},
-    {"moisture_signed", AT(sensor.moisture_signed), ONE_OF(NO_YES)},
-    {"unit", AT(sensor.unit), ONE_OF(UNITS)},
+     .word = "none", .word_value = QAPLA_NO_REGISTER, BY_RADIO(18, SOIL)},
+    {"temperature_divisor", AT(sensor.temperature_divisor), RANGE(1, 10000), .initial = 10, BY_RADIO(19, SOIL)},
+    {"temperature_signed", AT(sensor.temperature_signed), ONE_OF(NO_YES), .initial = 1, BY_RADIO(20, SOIL)},
+    {"moisture_signed", AT(sensor.moisture_signed), ONE_OF(NO_YES), BY_RADIO(17, SOIL)},
+    {"unit", AT(sensor.unit), ONE_OF(UNITS), BY_RADIO(9, SOIL), RESCALES},
     {"calibration", AT(sensor.calibration), LIST(":/:", 4, -65504, 65504), .word = "none",
-     .form = "two readings with their true values, such as 900:0.05/2100:0.42"},
+     .form = "two readings with their true values, such as 900:0.05/2100:0.42", BY_RADIO(10, SOIL), RESCALES},
     {"depths_cm", AT(sensor.depths_cm), LIST("//", 1, 1, 255), .word = "none",
-     .form = "up to three depths from 1 to 255, such as 15/30/60"},
+     .form = "up to three depths from 1 to 255, such as 15/30/60", BY_RADIO(11, SOIL)},
     {"deeper_addresses", AT(sensor.deeper_addresses), LIST("/", 1, 1, 247), .word = "auto", .is_whole = true,
-     .form = "one or two addresses from 1 to 247, such as 2/3"},
+     .form = "one or two addresses from 1 to 247, such as 2/3", BY_RADIO(12, SOIL)},
     {"deeper_registers", AT(sensor.deeper_registers), LIST("/", 1, 1, QAPLA_NO_REGISTER - 1), .word = "auto",
-     .is_whole = true, .form = "one or two registers from 1 to 65534, such as 2/4"},
+     .is_whole = true, .form = "one or two registers from 1 to 65534, such as 2/4", BY_RADIO(13, SOIL)},
     {"rpm", AT(nameplate.min_rpm), LIST("-", 1, 60, 60000), .word = "auto",
-     .form = "a speed or a range from 60 to 60000, such as 1450 or 900-1500"},
+     .form = "a speed or a range from 60 to 60000, such as 1450 or 900-1500", BY_RADIO(4, VIBRATION)},
     {"power_kw", AT(nameplate.power_kw), LIST("", 1, 0.01f, 50000), .word = "auto",
-     .form = "a number from 0.01 to 50000"},
-    {"mounting", AT(nameplate.mounting), ONE_OF(MOUNTINGS)},
+     .form = "a number from 0.01 to 50000", BY_RADIO(5, VIBRATION)},
+    {"mounting", AT(nameplate.mounting), ONE_OF(MOUNTINGS), BY_RADIO(6, VIBRATION)},
     {"zone_limits", AT(nameplate.zone_limits_mm_s), LIST("//", 3, 0.1f, 100), .word = "auto",
-     .form = "three velocities from 0.1 to 100 mm/s, such as 1.4/2.8/4.5"},
-    {"machine", AT(nameplate.machine), ONE_OF(MACHINES)},
+     .form = "three velocities from 0.1 to 100 mm/s, such as 1.4/2.8/4.5", BY_RADIO(7, VIBRATION)},
+    {"machine", AT(nameplate.machine), ONE_OF(MACHINES), BY_RADIO(8, VIBRATION)},
 };
 
 _Static_assert(sizeof(qapla_vibration_machine) == sizeof(uint32_t), "a choice is stored as 32 bits");
@@ -104,13 +89,17 @@ enum { FIELD_COUNT = sizeof FIELDS / sizeof *FIELDS };
 
 void qapla_settings_init(qapla_settings *settings) {
     memset(settings, 0, sizeof *settings);
-    for (const field *next = FIELDS; next < FIELDS + FIELD_COUNT; next++)
+    for (const qapla_field *next = FIELDS; next < FIELDS + FIELD_COUNT; next++)
         if (next->initial)
             memcpy((char *)settings + next->offset, &next->initial, sizeof next->initial);
 }
 
 const char *qapla_settings_name(size_t index) {
     return index < FIELD_COUNT ? FIELDS[index].name : NULL;
+}
+
+const qapla_field *qapla_settings_field(size_t index) {
+    return index < FIELD_COUNT ? &FIELDS[index] : NULL;
 }
 
 static char lower_case(char letter) {
@@ -124,7 +113,7 @@ static bool same_word(const char *one, const char *other) {
     return false;
 }
 
-static bool parse_number(const field *wanted, const char *value, uint32_t *stored) {
+static bool parse_number(const qapla_field *wanted, const char *value, uint32_t *stored) {
     uint32_t number = wanted->word_value;
     if (!(wanted->word && same_word(value, wanted->word)) &&
         !(qapla_parse_unsigned(value, &number) && number >= wanted->lowest && number <= wanted->highest))
@@ -133,7 +122,7 @@ static bool parse_number(const field *wanted, const char *value, uint32_t *store
     return true;
 }
 
-static bool parse_choice(const field *wanted, const char *value, uint32_t *stored) {
+static bool parse_choice(const qapla_field *wanted, const char *value, uint32_t *stored) {
     for (uint32_t choice = 0; wanted->choices[choice]; choice++)
         if (same_word(value, wanted->choices[choice])) {
             *stored = choice;
@@ -142,7 +131,7 @@ static bool parse_choice(const field *wanted, const char *value, uint32_t *store
     return false;
 }
 
-static bool parse_text(const field *wanted, const char *value, char *stored) {
+static bool parse_text(const qapla_field *wanted, const char *value, char *stored) {
     size_t length = strlen(value);
     for (size_t i = 0; i < length; i++)
         if (i == wanted->highest || (unsigned char)value[i] < ' ' || value[i] == 0x7F)
@@ -152,7 +141,7 @@ static bool parse_text(const field *wanted, const char *value, char *stored) {
     return true;
 }
 
-static bool parse_decimals(const field *wanted, const char *value, float *stored) {
+static bool parse_decimals(const qapla_field *wanted, const char *value, float *stored) {
     float numbers[4] = {0};
     size_t room = strlen(wanted->separators) + 1;
     if (!same_word(value, wanted->word))
@@ -171,7 +160,7 @@ static bool parse_decimals(const field *wanted, const char *value, float *stored
     return true;
 }
 
-static bool parse(const field *wanted, const char *value, void *stored) {
+static bool parse(const qapla_field *wanted, const char *value, void *stored) {
     switch (wanted->kind) {
     case NUMBER:
         return parse_number(wanted, value, stored);
@@ -186,7 +175,7 @@ static bool parse(const field *wanted, const char *value, void *stored) {
     }
 }
 
-static void explain(const field *wanted, qapla_string *problem) {
+static void explain(const qapla_field *wanted, qapla_string *problem) {
     qapla_string_add(problem, wanted->name);
     qapla_string_add(problem, " must be ");
     switch (wanted->kind) {
@@ -220,7 +209,7 @@ static void explain(const field *wanted, qapla_string *problem) {
 }
 
 bool qapla_settings_set(qapla_settings *settings, const char *name, const char *value, qapla_string *problem) {
-    for (const field *next = FIELDS; next < FIELDS + FIELD_COUNT; next++)
+    for (const qapla_field *next = FIELDS; next < FIELDS + FIELD_COUNT; next++)
         if (same_word(name, next->name)) {
             bool parsed = parse(next, value, (char *)settings + next->offset);
             if (!parsed)
@@ -236,7 +225,7 @@ bool qapla_settings_has_key(const qapla_settings *settings) {
     return memcmp(settings->key, UNSET, sizeof UNSET) != 0;
 }
 
-static void show_decimals(const field *shown, const float *numbers, qapla_string *line) {
+static void show_decimals(const qapla_field *shown, const float *numbers, qapla_string *line) {
     size_t count = strlen(shown->separators) + 1;
     while (count && numbers[count - 1] == 0)
         count--;
@@ -248,7 +237,7 @@ static void show_decimals(const field *shown, const float *numbers, qapla_string
 }
 
 void qapla_settings_show(const qapla_settings *settings, size_t index, bool reveal_key, qapla_string *line) {
-    const field *shown = &FIELDS[index];
+    const qapla_field *shown = &FIELDS[index];
     const void *stored = (const char *)settings + shown->offset;
     qapla_string_add(line, shown->name);
     qapla_string_add(line, "=");

@@ -24,7 +24,13 @@ static void recall_settings(qapla_node *node) {
                                              .magic = SETTINGS_MAGIC,
                                              .first_sector = QAPLA_SETTINGS_FIRST_SECTOR,
                                              .sectors = QAPLA_SETTINGS_SECTORS};
-    node->record[qapla_records_open(&node->settings_records, node->record)] = '\0';
+    size_t length = qapla_records_open(&node->settings_records, node->record);
+    node->record[length] = '\0';
+    size_t lines_bytes = strlen(node->record) + 1;
+    if (length == lines_bytes + sizeof node->changes)
+        memcpy(&node->changes, &node->record[lines_bytes], sizeof node->changes);
+    if (node->changes.count > QAPLA_CHANGES_MAX_PIECES)
+        node->changes.count = 0;
     qapla_settings_load(&node->stored_settings, node->record);
     if (qapla_storage_settings_problem(node, &node->stored_settings))
         node->stored_settings.role = QAPLA_ROLE_NONE;
@@ -118,14 +124,43 @@ void qapla_storage_keep_answer(qapla_node *node, const qapla_command *command) {
     qapla_storage_write_journal(node);
 }
 
-bool qapla_storage_write_settings(qapla_node *node, const qapla_settings *settings) {
+static bool write_settings_record(qapla_node *node, const qapla_settings *settings, const qapla_changes *changes) {
     qapla_string lines = qapla_string_in(node->record, sizeof node->record);
     qapla_settings_dump(settings, &lines);
-    /* Twice, as settings change so seldom that the record before may be another node's life, or missing. */
-    if (!qapla_records_append(&node->settings_records, lines.chars, lines.length))
+    size_t length = lines.length + (changes->count ? 1 + sizeof *changes : 0);
+    if (length > QAPLA_RECORD_MAX_BYTES)
         return false;
-    qapla_records_append(&node->settings_records, lines.chars, lines.length);
+    if (changes->count)
+        memcpy(&node->record[lines.length + 1], changes, sizeof *changes);
+    /* Twice, as settings change so seldom that the record before may be another node's life, or missing. */
+    if (!qapla_records_append(&node->settings_records, node->record, length))
+        return false;
+    qapla_records_append(&node->settings_records, node->record, length);
+    node->changes = *changes;
+    return true;
+}
+
+bool qapla_storage_write_settings(qapla_node *node, const qapla_settings *settings) {
+    if (!write_settings_record(node, settings, &(qapla_changes){0}))
+        return false;
     node->stored_settings = node->console.draft = *settings;
     node->settings = qapla_settings_resolved(settings);
+    return true;
+}
+
+bool qapla_storage_keep_piece(qapla_node *node, uint32_t piece) {
+    qapla_changes changes = node->changes;
+    qapla_settings settings = node->stored_settings;
+    if (node->journal.changes_due || !qapla_changes_add(&changes, piece))
+        return false;
+    bool whole = qapla_changes_are_whole(&changes);
+    if (whole && (!qapla_changes_apply(&changes, &settings) || qapla_storage_settings_problem(node, &settings)))
+        return false;
+    if (!write_settings_record(node, &node->stored_settings, &changes))
+        return false;
+    if (whole)
+        node->journal.changes_due = qapla_changes_rescale(&node->stored_settings, &settings)
+                                        ? QAPLA_CHANGES_RESCALE
+                                        : QAPLA_CHANGES_KEEP_LEARNING;
     return true;
 }

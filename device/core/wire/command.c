@@ -49,6 +49,9 @@ bool qapla_command_decode(const uint8_t *frame, size_t length_bytes, qapla_comma
         command->spectra_serial = value >> QAPLA_SPECTRA_MAX_BLOCKS;
         command->missing_blocks = value & ((1u << QAPLA_SPECTRA_MAX_BLOCKS) - 1);
         return !has_value || (command->missing_blocks && command->spectra_serial < QAPLA_SPECTRA_SERIALS);
+    case QAPLA_ACTION_CHANGE_SETTINGS:
+        command->settings_piece = value;
+        return has_value;
     default:
         return false;
     }

@@ -14,6 +14,7 @@ typedef enum {
     QAPLA_ACTION_SET_REFILL_POINT,
     QAPLA_ACTION_SET_INTERVAL,
     QAPLA_ACTION_SEND_SPECTRUM,
+    QAPLA_ACTION_CHANGE_SETTINGS,
 } qapla_action;
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     float refill_point;                      /* NAN hands the choice back to the node */
     uint32_t interval_s;                     /* between readings */
     uint32_t spectra_serial, missing_blocks; /* one bit for each block to send again, or 0 for a new spectrum */
+    uint32_t settings_piece;                 /* node/settings_radio.h reads it */
 } qapla_command;
 
 /* The id of a command of a known version, whether or not the rest makes sense; otherwise 0. */

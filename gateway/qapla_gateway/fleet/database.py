@@ -33,7 +33,7 @@ _OPEN_ALERTS_SINCE = f"""SELECT {_ALERT_COLUMNS} FROM nodes AS n CROSS JOIN aler
     WHERE n.revision > ? AND a.cleared_at IS NULL"""
 _JOINED = {
     "last_command": "last.action",
-    "last_command_status": "last.status",
+    "last_command_status": "iif(last.refused, 'refused', last.status)",
     "is_handled": f"""n.open_alerts != '' AND NOT EXISTS (SELECT 1 FROM alerts AS a {_ANSWER}
         WHERE a.node_id = n.id AND a.cleared_at IS NULL AND a.acknowledged_at IS NULL AND c.id IS NULL)""",
 }

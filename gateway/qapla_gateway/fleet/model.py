@@ -126,6 +126,7 @@ class Command(NamedTuple):
     queued_at: float
     confirmed_at: float | None
     refused: bool = False
+    settings: str | None = None  # A JSON object.
 
 
 class Reading(NamedTuple):

@@ -19,6 +19,7 @@ COMMAND_WORDS: dict[str, str] = {
     Action.SET_REFILL_POINT: "refill point",
     Action.SET_INTERVAL: "interval",
     Action.SEND_SPECTRUM: "spectrum",
+    Action.CHANGE_SETTINGS: "settings",
 }
 _COMMAND_TONES = {"pending": Tone.INFO, "confirmed": Tone.GOOD, "cancelled": Tone.MUTED}
 
@@ -86,6 +87,8 @@ def command_words(command: Command, unit: str | None = None) -> str:
         return f"refill {'auto' if command.value is None else level(command.value, unit)}"
     if command.action == Action.SET_INTERVAL:
         return f"every {duration(command.value or 0)}"
+    if command.settings:
+        return " ".join(f"{name}={value}" for name, value in json.loads(command.settings).items())
     return COMMAND_WORDS[command.action]
 
 

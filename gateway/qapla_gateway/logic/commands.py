@@ -1,9 +1,12 @@
 """Commands on their way to a node: one at a time, in order, until a report echoes the id."""
 
+import json
+
 from qapla_gateway.clock import HOUR_S
 from qapla_gateway.logic.ordering import steps
 from qapla_gateway.messages import Downlink
 from qapla_gateway.network_servers import downlink_payload
+from qapla_gateway.store.columns import columns_of
 from qapla_gateway.store.transaction import Row, Transaction
 from qapla_gateway.wire.command import Action, encode_command, next_command_id
 from qapla_gateway.wire.report import Report
@@ -14,6 +17,8 @@ UPLINKS_UNTIL_ECHO = 2
 QUICK_SENDS, SLOW_SEND_GAP_S = 3, 4 * HOUR_S
 # Uplinks that follow a send sooner than this are a backlog, sent before the command was.
 QUICK_SEND_GAP_S = 30
+# The first firmware passes over a command that it does not know in silence, and may have no room to give its version.
+FIRMWARE_WITHOUT_REFUSALS, SENDS_TO_UNKNOWN_FIRMWARE = "0.1.0", 6
 REMEMBERED_IN = {Action.SET_REFILL_POINT: "wanted_refill_point", Action.SET_INTERVAL: "wanted_interval_s"}
 
 
@@ -26,8 +31,11 @@ def queue(tx: Transaction, node_id: int, action: Action, value: float | None = N
     cancel(tx, [command for command in same_action if not command["sends"]])
     # "This is normal now" answers the alarm that its sender saw, however long a network server holds it.
     episode = tx.node(node_id)["episode"] if action is Action.ACCEPT_NORMAL else None
-    asked = {"node_id": node_id, "action": action, "value": value, "episode": episode}
-    command_id = tx.insert("commands", asked | {"queued_at": tx.now})
+    return add(tx, node_id, action, value=value, episode=episode)
+
+
+def add(tx: Transaction, node_id: int, action: Action, **columns: object) -> int:
+    command_id = tx.insert("commands", {"node_id": node_id, "action": action, "queued_at": tx.now} | columns)
     _count_on_node(tx, node_id)
     return command_id
 
@@ -61,9 +69,50 @@ def note_report(tx: Transaction, node_id: int, report: Report, time: float) -> N
             tx.update("commands", command["id"], {"refused": 1})
             withdraw(tx, [command])
         elif command["wire_id"] == report.command_id:
-            tx.update("commands", command["id"], {"status": "confirmed", "confirmed_at": max(time, command["sent_at"])})
-            tx.update_node(node_id, stray_commands=0)  # A server's queue keeps its order, so none is still ahead.
-            _count_on_node(tx, node_id)
+            _note_echo(tx, command, report, time)
+        elif command["pieces"] and _is_passed_over(command, tx.node(node_id)["firmware"]):
+            cancel(tx, [command])  # Or it would hold up every answer behind it.
+
+
+def _note_echo(tx: Transaction, command: Row, report: Report, time: float) -> None:
+    node_id, echoed = command["node_id"], command["pieces_echoed"] + 1
+    if command["pieces"] and echoed < len(json.loads(command["pieces"])):
+        tx.update("commands", command["id"], {"pieces_echoed": echoed, "wire_id": None, "sends": 0})
+    else:
+        tx.update("commands", command["id"], {"status": "confirmed", "confirmed_at": max(time, command["sent_at"])})
+        if command["settings"]:
+            _forget_replaced_wishes(tx, command)
+            _forget_outdated_sections(tx, command, report)
+    tx.update_node(node_id, stray_commands=0)  # A server's queue keeps its order, so none is still ahead.
+    _count_on_node(tx, node_id)
+
+
+def _forget_replaced_wishes(tx: Transaction, command: Row) -> None:
+    """Or a device that takes this one's place would be sent them. One that is still on its way stays wanted."""
+    replaced = {
+        Action.SET_REFILL_POINT: command["rescales"],
+        Action.SET_INTERVAL: "interval_s" in json.loads(command["settings"]),
+    }
+    waiting = {each["action"] for each in pending(tx, command["node_id"])}
+    tx.update_node(command["node_id"], **{REMEMBERED_IN[a]: None for a in replaced if replaced[a] and a not in waiting})
+
+
+def _forget_outdated_sections(tx: Transaction, command: Row, report: Report) -> None:
+    """A slow link may not bring them again for long, and a level in the old unit would mislead the plan."""
+    changed, rescales = json.loads(command["settings"]), command["rescales"]
+    outdated = {
+        "plot": rescales,
+        "forecast": rescales,
+        "depths": rescales or "depths_cm" in changed,
+        "zones": any(not name.endswith("interval_s") for name in changed),
+    }
+    missing = [section for section in outdated if outdated[section] and not getattr(report, section)]
+    tx.update_node(command["node_id"], **{column: None for section in missing for column in columns_of(section)})
+
+
+def _is_passed_over(command: Row, firmware: str | None) -> bool:
+    unanswered = not command["pieces_echoed"] and command["sends"] >= SENDS_TO_UNKNOWN_FIRMWARE
+    return firmware == FIRMWARE_WITHOUT_REFUSALS or (firmware is None and unanswered)
 
 
 def send_now(tx: Transaction, node_id: int) -> bytes:
@@ -102,6 +151,8 @@ def _send(tx: Transaction, node: Row, command: Row) -> bytes:
     tx.update("commands", command["id"], sent | {"wire_id": wire_id})
     tx.update_node(node["id"])
     value = command["value"] if command["episode"] is None else command["episode"]
+    if command["pieces"]:
+        value = json.loads(command["pieces"])[command["pieces_echoed"]]
     return encode_command(wire_id, Action(command["action"]), value)
 
 

@@ -67,6 +67,10 @@ MEASUREMENTS = [*_RECORDS[""], *_LISTS, *(each for part in _RECORDS if part for 
 JSON_COLUMNS = [each.column for each in MEASUREMENTS if isinstance(each.form, Array | None)]
 
 
+def columns_of(part: str) -> list[str]:
+    return [each.column for each in _RECORDS[part]]
+
+
 def measurements(report: Report, uplink: Uplink, time: float) -> dict[str, Any]:
     """A section that the report lacks adds no column, so `nodes` keeps its last value."""
     columns: dict[str, Any] = {

@@ -4,7 +4,7 @@
 // BEGIN generated
 var VERSION = 1, PORT = 113, PIECE_MARK = 7;
 var EXTENDED_TAG = 15, SUMMARY_BITS = 24;
-var ACTIONS = ["accept_normal", "learn_again", "set_refill_point", "set_interval", "send_spectrum"];
+var ACTIONS = ["accept_normal", "learn_again", "set_refill_point", "set_interval", "send_spectrum", "change_settings"];
 var HEADER = [
   {"name": "kind", "form": "Code", "bits": 2, "names": ["vibration", "soil"]},
   {"name": "cause", "form": "Code", "bits": 3, "names": [null, "absent", "stuck", "clipping", "silent", "pulled_out", "out_of_range", "too_quiet"], "nullable": true},
@@ -194,6 +194,9 @@ function valueBytes(action, value) {
       throw new Error("the interval must be from 60 to 86400 seconds");
     }
     view.setUint32(0, Math.round(value));
+  } else if (action === "change_settings") {
+    if (value >>> 0 !== value) throw new Error("a piece of settings is a whole number of 32 bits");
+    view.setUint32(0, value);
   } else if (value === undefined || value === null) {
     return [];
   } else if (action === "accept_normal") {

@@ -18,6 +18,7 @@ class Action(StrEnum):
     SET_REFILL_POINT = "set_refill_point"
     SET_INTERVAL = "set_interval"
     SEND_SPECTRUM = "send_spectrum"
+    CHANGE_SETTINGS = "change_settings"
 
 
 def next_command_id(reported_id: int, skipped: int = 0) -> int:
@@ -30,6 +31,10 @@ def _value_bytes(action: Action, value: float | None) -> bytes:
         if value is None or not MIN_INTERVAL_S <= value <= MAX_INTERVAL_S:
             raise FrameError(f"the interval must be from {MIN_INTERVAL_S} to {MAX_INTERVAL_S} seconds")
         return round(value).to_bytes(4)
+    if action is Action.CHANGE_SETTINGS:
+        if value is None or not (0 <= value < 2**32 and value == int(value)):
+            raise FrameError("a piece of settings is a whole number of 32 bits")
+        return int(value).to_bytes(4)
     if value is None:
         return b""
     if action is Action.ACCEPT_NORMAL:
@@ -48,7 +53,7 @@ def _value_bytes(action: Action, value: float | None) -> bytes:
 
 
 def encode_command(command_id: int, action: Action, value: float | None = None) -> bytes:
-    """The value is the episode that is answered, the interval in seconds, the refill point or the lost pieces."""
+    """The value is an episode, an interval in seconds, a refill point, lost pieces or a piece of settings."""
     if not 1 <= command_id <= MAX_COMMAND_ID:
         raise FrameError(f"a command's id must be from 1 to {MAX_COMMAND_ID}")
     return bytes([VERSION << 5 | command_id, 1 + list(Action).index(action)]) + _value_bytes(action, value)

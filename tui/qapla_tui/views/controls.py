@@ -9,6 +9,7 @@ from qapla_gateway.actions import Actions
 from qapla_gateway.errors import GatewayError
 from qapla_gateway.fleet.model import Alert, Node
 from qapla_gateway.fleet.times import Clock
+from qapla_gateway.logic.settings import Packer
 from qapla_tui.news import News
 from qapla_tui.operations import FormOperation, NodeAction, Operation, operations_for
 from qapla_tui.text import line
@@ -25,10 +26,17 @@ PATIENCE_S = 0.5  # Another program may hold the database for seconds.
 class Controls(Flow):
     """An operation is bound to its node when it is offered, so rows that move behind a dialog change nothing."""
 
-    def __init__(self, path: Path, clock: Clock, extras: Sequence[NodeAction], changed: Callable[[], None]):
+    def __init__(
+        self,
+        path: Path,
+        clock: Clock,
+        extras: Sequence[NodeAction],
+        changed: Callable[[], None],
+        pack_settings: Packer | None,
+    ):
         super().__init__(id="controls", gap="  ")
         self._actions, self._clock, self._extras, self._changed = Actions(path, clock), clock, extras, changed
-        self._path = path
+        self._path, self._pack_settings = path, pack_settings
         self.routines_have_stopped = False  # The farm-wide alert stands, and is answered from any selection.
 
     def offer(self, node: Node | None, alert: Alert | None) -> None:
@@ -58,7 +66,12 @@ class Controls(Flow):
 
     def _operations(self, node: Node | None, alert: Alert | None) -> list[Operation | FormOperation]:
         own = operations_for(
-            node, alert, self._actions, self._clock(), routines_have_stopped=self.routines_have_stopped
+            node,
+            alert,
+            self._actions,
+            self._clock(),
+            self._pack_settings,
+            routines_have_stopped=self.routines_have_stopped,
         )
         return [each for each in own if all(each.key != extra.key for extra in self._extras_for(node))]
 
