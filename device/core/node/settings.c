@@ -60,7 +60,7 @@ static const qapla_field FIELDS[] = {
      .word = "none", .word_value = QAPLA_NO_REGISTER, BY_RADIO(18, SOIL)},
     {"temperature_divisor", AT(sensor.temperature_divisor), RANGE(1, 10000), .initial = 10, BY_RADIO(19, SOIL)},
     {"temperature_signed", AT(sensor.temperature_signed), ONE_OF(NO_YES), .initial = 1, BY_RADIO(20, SOIL)},
-    {"moisture_signed", AT(sensor.moisture_signed), ONE_OF(NO_YES), BY_RADIO(17, SOIL)},
+    {"moisture_signed", AT(sensor.moisture_signed), ONE_OF(NO_YES), BY_RADIO(17, SOIL), RESCALES},
     {"unit", AT(sensor.unit), ONE_OF(UNITS), BY_RADIO(9, SOIL), RESCALES},
     {"calibration", AT(sensor.calibration), LIST(":/:", 4, -65504, 65504), .word = "none",
      .form = "two readings with their true values, such as 900:0.05/2100:0.42", BY_RADIO(10, SOIL), RESCALES},
