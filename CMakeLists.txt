@@ -4,6 +4,7 @@ project(qapla C)
 
 option(QAPLA_STRICT "Treat warnings as errors" OFF)
 option(QAPLA_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+set(QAPLA_IMAGES "" CACHE PATH "A folder of firmware images, to install beside the library")
 
 include(device/core/sources.cmake)
 file(GLOB_RECURSE HOST_SOURCES device/host/*.c)
@@ -36,3 +37,7 @@ add_custom_target(bindings ALL DEPENDS _bindings.py)
 
 install(TARGETS qapla DESTINATION qapla_device)
 install(FILES ${PROJECT_BINARY_DIR}/_bindings.py DESTINATION qapla_device)
+if(QAPLA_IMAGES)
+  file(GLOB IMAGES ${QAPLA_IMAGES}/qapla-*.bin)
+  install(FILES ${IMAGES} DESTINATION qapla_device/images)
+endif()

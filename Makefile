@@ -4,6 +4,7 @@ BIN := $(VENV)/bin
 C_FILES := $(shell find device/core device/host -name '*.[ch]')
 
 .PHONY: demo test install lint acceptance released season bench-xtensa bench-energy firmware clean
+.PHONY: wheel wheel-linux wheel-windows flash-page
 
 demo: install
 	$(BIN)/qapla demo
@@ -46,6 +47,27 @@ bench-energy: install
 
 firmware:
 	$(MAKE) -C device/esp32s3
+
+# A wheel holds the images that `make firmware` has left in dist/.
+WHEEL = rm -rf build/wheel && $(PYTHON) -m pip wheel --quiet --no-deps . --config-settings build-dir=build/$@-core \
+    --config-settings cmake.define.QAPLA_IMAGES=$(CURDIR)/dist
+
+wheel:
+	$(WHEEL) --wheel-dir dist
+
+wheel-linux:
+	$(WHEEL) --wheel-dir build/wheel
+	$(PYTHON) -m venv build/auditwheel && build/auditwheel/bin/pip install --quiet auditwheel patchelf
+	PATH="$(CURDIR)/build/auditwheel/bin:$$PATH" auditwheel repair --wheel-dir dist build/wheel/*.whl
+
+wheel-windows:
+	$(WHEEL) --wheel-dir dist --config-settings cmake.toolchain-file=release/windows.cmake \
+	    --config-settings wheel.tags=py3-none-win_amd64
+
+flash-page: install
+	$(BIN)/python -m release.flash_page build/flash-page dist/qapla-*.bin
+	cd build/flash-page && mkdir -p esp-web-tools && tar -xzf "$$(npm pack --silent esp-web-tools@10.4.0)" \
+	    -C esp-web-tools --strip-components=1 package/dist/web package/LICENSE && rm *.tgz
 
 clean:
 	rm -rf build $(VENV)

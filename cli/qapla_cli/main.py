@@ -1,7 +1,9 @@
 """The entry point: finds a subcommand, and turns a user's mistake into one message."""
 
+import ast
 import importlib
 import pkgutil
+from pathlib import Path
 from typing import Any
 
 import click
@@ -12,6 +14,13 @@ from qapla_device.errors import DeviceError
 from qapla_gateway.errors import GatewayError
 
 __all__ = ["main"]
+
+
+def _help(name: str) -> str | None:
+    """From the source, since importing every subcommand takes a second."""
+    source = Path(commands.__file__).with_name(f"{name.replace('-', '_')}.py").read_text(encoding="utf-8")
+    functions = (each for each in ast.parse(source).body if isinstance(each, ast.FunctionDef))
+    return ast.get_docstring(next(each for each in functions if each.name == "command"))
 
 
 class Commands(click.Group):
@@ -25,6 +34,14 @@ class Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        names = self.list_commands(ctx)
+        room = formatter.width - 6 - max(map(len, names))
+        with formatter.section("Commands"):
+            formatter.write_dl(
+                [(name, click.Command(name, help=_help(name)).get_short_help_str(room)) for name in names]
+            )
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -1,4 +1,4 @@
-# `make` builds every board of boards.csv, and `make t3-s3` one. Needs the environment of ESP-IDF 5.5.
+# `make` builds every board of boards.csv, and `make t3-s3` one. Needs the environment of ESP-IDF 5.5.5.
 BOARDS := $(shell sed -n '2,$$s/,.*//p' boards.csv)
 BUILD := ../../build/firmware
 IMAGES := ../../dist

@@ -1,6 +1,6 @@
 """Writes the firmware to a board through esptool."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import esptool
@@ -17,9 +17,16 @@ CONNECT_ATTEMPTS = 3
 REFERENCE_BOARD = "xiao-esp32s3"
 BOOTLOADER_HINT = "Unplug the board and its battery, hold BOOT while you plug it in, and try again."
 
+Ask = Callable[[list[str]], str]
 
-def flash_board(port: str, images: Sequence[Image], *, erase: bool = False, check_psram: bool = True) -> Image:
-    """Writes the one image that suits the board, restarts the board, and returns that image."""
+
+def flash_board(
+    port: str, images: Sequence[Image], *, erase: bool = False, check_psram: bool = True, ask: Ask | None = None
+) -> Image:
+    """Writes the one image that suits the board, restarts the board, and returns that image.
+
+    `ask` chooses among the boards that a chip without our firmware may be on. Without it, that is the XIAO.
+    """
     # Opened here, since esptool leaves a port of its own open after some failures.
     with open_port(port) as connection:
         try:
@@ -27,20 +34,20 @@ def flash_board(port: str, images: Sequence[Image], *, erase: bool = False, chec
         except (esptool.FatalError, OSError, StopIteration) as error:
             raise DeviceError(f"No board answers on {port}. {BOOTLOADER_HINT}") from error
         try:
-            return _flash_chip(chip, images, erase, check_psram)
+            return _flash_chip(chip, images, erase, check_psram, ask)
         except (esptool.FatalError, OSError, StopIteration) as error:
             reason = str(error).partition("\n")[0].rstrip(".")
             raise DeviceError(f"Flashing the board on {port} failed: {reason}. {BOOTLOADER_HINT}") from error
 
 
-def _flash_chip(chip: Any, images: Sequence[Image], erase: bool, check_psram: bool) -> Image:
+def _flash_chip(chip: Any, images: Sequence[Image], erase: bool, check_psram: bool, ask: Ask | None) -> Image:
     if chip.CHIP_NAME != "ESP32-S3":
         raise DeviceError(f"This board has an {chip.CHIP_NAME}, and qapla needs an ESP32-S3. Nothing was written.")
     suited = _suited_to_psram(chip, images) if check_psram else images
     if not chip.IS_STUB:
         chip = esptool.run_stub(chip)
     esptool.attach_flash(chip)
-    image = _only_image(_for_the_same_board(chip, suited) if check_psram and len(suited) > 1 else suited)
+    image = _only_image(_for_the_same_board(chip, suited, ask) if check_psram and len(suited) > 1 else suited)
     _check_flash_size(chip, image)
     if erase:
         esptool.erase_region(chip, image.node_partition.address, image.node_partition.size_bytes)
@@ -64,10 +71,10 @@ def _suited_to_psram(chip: Any, images: Sequence[Image]) -> list[Image]:
     return suited
 
 
-def _for_the_same_board(chip: Any, images: Sequence[Image]) -> Sequence[Image]:
+def _for_the_same_board(chip: Any, images: Sequence[Image], ask: Ask | None) -> Sequence[Image]:
     """Boards with the same chip differ only in their wiring, so the firmware that is there has to tell them apart."""
     start = esptool.read_flash(chip, images[0].application_address, APPLICATION_START.size, no_progress=True)
-    board = board_named_in(start) or REFERENCE_BOARD
+    board = board_named_in(start) or (ask([image.board for image in images]) if ask else REFERENCE_BOARD)
     return [image for image in images if image.board == board] or images
 
 

@@ -1,9 +1,12 @@
 import csv
 import functools
 import hashlib
+import json
 import operator
 import random
+import re
 import struct
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -11,7 +14,9 @@ import serial
 
 from qapla_device import ports
 from qapla_device.errors import DeviceError
+from qapla_device.flash import flash_board
 from qapla_device.flash_image import read_image
+from release.flash_page import write_page
 from tests.support.bootloader import ESP32_C3, Bootloader
 from tests.support.command import qapla
 from tests.support.needs import ROOT
@@ -78,6 +83,31 @@ def test_a_board_with_the_reference_boards_chip_is_named_once(flash_mb):
         for naming in (["--board", "devkitc-1"], []):
             assert "for devkitc-1" in qapla("flash", "--port", board.port, *naming).stdout
     assert board.flash.startswith(image_bytes("devkitc-1"))
+
+
+def test_a_person_is_asked_which_of_two_boards_a_new_chip_is_on_and_only_once():
+    images, asked = [read_image(path) for path in sorted(Path("dist").iterdir())], []
+    with Bootloader(8, 8) as board:
+        for _ in range(2):
+            image = flash_board(board.port, images, ask=lambda boards: asked.append(boards) or "devkitc-1")
+            assert image.board == "devkitc-1"
+    assert asked == [["devkitc-1", "xiao-esp32s3"]]
+
+
+def test_the_images_that_came_with_qapla_are_used_where_none_was_built(monkeypatch):
+    monkeypatch.setattr("qapla_cli.commands.flash.IMAGE_FOLDERS", (Path("dist"), Path("dist").rename("packaged")))
+    with Bootloader(2, 4) as board:
+        assert "for t3-s3" in qapla("flash", "--port", board.port).stdout
+
+
+def test_the_flash_page_offers_every_image_and_erases_nothing_unasked(tmp_path):
+    write_page(tmp_path / "page", sorted(Path("dist").iterdir()))
+    names = re.findall(r'manifest="(.*?)"', (tmp_path / "page/index.html").read_text())
+    assert len(names) == 3
+    for manifest in (json.loads((tmp_path / "page" / name).read_text()) for name in names):
+        (part,) = manifest["builds"][0]["parts"]
+        assert manifest["new_install_prompt_erase"] is True
+        assert part["offset"] + (tmp_path / "page" / part["path"]).stat().st_size <= NODE_ADDRESS
 
 
 def test_erase_blanks_the_node():

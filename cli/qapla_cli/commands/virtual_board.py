@@ -8,7 +8,6 @@ import click
 from qapla_cli.terminal import end_with_terminal
 from qapla_datasets.simulated.plot import Plot
 from qapla_datasets.simulated.pump import Pump
-from qapla_device.virtual_board import VirtualBoard
 
 
 @click.command()
@@ -18,6 +17,10 @@ def command() -> None:
     It prints a serial port for `provision`, `selftest`, `capture` and `klingon`, and runs until Ctrl-C. Its sensors are
     a simulated pump and plot, nothing replies to its radio, and it forgets everything when it ends.
     """
+    if sys.platform == "win32":
+        raise click.ClickException("A virtual board needs a pseudo-terminal, which Windows lacks.")
+    from qapla_device.virtual_board import VirtualBoard
+
     board, stop = VirtualBoard(), Event()
     pump, plot = Pump(seed=0), Plot(seed=0, start_s=time.time())
 
