@@ -1,5 +1,6 @@
 /* A whole node on the PC port, whose radio is always answered. nodes.py drives it. */
 #include "host/board.h"
+#include "node/sensors.h"
 
 #include <math.h>
 #include <string.h>
@@ -70,6 +71,12 @@ static qapla_reading_status capture_burst(void *context, const qapla_sensor_sett
     return QAPLA_READING_OK;
 }
 
+static qapla_reading_status glance(void *context, const qapla_sensor_settings *settings, qapla_burst *burst) {
+    (void)context, (void)settings;
+    *burst = (qapla_burst){host.burst.samples_g, host.burst.count / QAPLA_GLANCE_DIVISOR, host.burst.rate_hz, 0.0f, 1};
+    return QAPLA_READING_OK;
+}
+
 void board_set_burst(const float *samples_g, size_t count, size_t brief, float rate_hz) {
     host.burst = (qapla_burst){samples_g, count, rate_hz, 0.0f, QAPLA_AXES};
     brief_count = brief;
@@ -82,6 +89,7 @@ void board_set_probe(float moisture, float temperature_c) {
 void board_boot(qapla_boot_cause cause) {
     host.on_usb = false;
     host.port.sensors.capture_burst = capture_burst;
+    host.port.sensors.glance = glance;
     host.port.board.boot_cause = cause;
     node = qapla_node_start(&host.port, host.memory, host.memory_bytes);
 }

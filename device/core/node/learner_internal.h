@@ -3,6 +3,7 @@
 #define QAPLA_NODE_LEARNER_INTERNAL_H
 
 #include "node/checkpoint.h"
+#include "node/glances_internal.h"
 #include "node/power_internal.h"
 #include "sense/learner.h"
 #include "wire/command.h"
@@ -16,6 +17,7 @@ typedef struct {
     const qapla_sensor_settings *settings;
     float elapsed_s; /* since the previous reading, or NAN if power was off in between */
     qapla_effort effort;
+    qapla_glances *glances; /* the node keeps them through deep sleep */
 } qapla_reading_request;
 
 typedef struct {

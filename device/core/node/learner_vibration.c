@@ -72,15 +72,40 @@ static qapla_vibration_burst capture(const qapla_reading_request *request, bool 
     return burst;
 }
 
-/* A brief look is enough to see that a stopped machine is still stopped. */
+static bool runs_as_before(const machine *self, const qapla_reading_request *request) {
+    const qapla_sensors *sensors = request->sensors;
+    qapla_burst glance;
+    return sensors->glance && self->result.state == QAPLA_VIBRATION_NORMAL &&
+           qapla_glances_will_do(request->glances, request->elapsed_s) &&
+           sensors->glance(sensors->context, request->settings, &glance) == QAPLA_READING_OK &&
+           qapla_glances_match(request->glances,
+                               &(qapla_vibration_burst){.samples_g = glance.samples_g, .sample_count = glance.count});
+}
+
+/* The learner dates a stop halfway through the time that it is given, so the running before one counts double. */
+static void add_unobserved_time(machine *self, const qapla_glances *glances, qapla_vibration_burst *burst) {
+    if (glances->unobserved_s == 0)
+        return;
+    const bool runs = qapla_glances_match(glances, burst) || qapla_vibration_feels_running(self->learner, burst);
+    burst->elapsed_s = fmaxf(burst->elapsed_s, 0) + (runs ? 1 : 2) * glances->unobserved_s;
+}
+
+/* A glance is enough to see that a calm machine is still calm, and a brief burst that a stopped one is still stopped.
+ */
 static qapla_reading_outcome read(void *role, const qapla_reading_request *request) {
     machine *self = role;
+    if (runs_as_before(self, request)) {
+        request->glances->unobserved_s += request->elapsed_s;
+        return (qapla_reading_outcome){0};
+    }
     const bool brief = !qapla_vibration_expects_running(self->learner);
     qapla_vibration_burst burst = capture(request, brief);
     if (brief && qapla_vibration_feels_running(self->learner, &burst))
         burst = capture(request, false);
+    add_unobserved_time(self, request->glances, &burst);
     uint32_t rollbacks = self->result.rollbacks;
     qapla_vibration_observe(self->learner, &burst, &self->result);
+    qapla_glances_follow(request->glances, &burst, &self->result);
     return (qapla_reading_outcome){.wants_checkpoint = self->result.wants_checkpoint,
                                    .rolled_back = self->result.rollbacks > rollbacks};
 }

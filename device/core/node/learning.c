@@ -124,6 +124,7 @@ static void restore_retained(qapla_node *node, const qapla_retained *retained) {
     if (block && bytes == retained->block_bytes && retained->checkpoint.sequence == node->checkpoints.kept.sequence) {
         memcpy(block, qapla_retained_block(node->port), bytes);
         node->unsaved = retained->unsaved;
+        node->glances = retained->glances;
     } else if (retained->unsaved) {
         node->journal.read_since_power_on = false; /* readings are lost, as in a power cut */
     }
@@ -133,6 +134,7 @@ void qapla_learning_begin(qapla_node *node, const qapla_retained *retained) {
     qapla_journal *journal = &node->journal;
     node->role = LEARNERS[node->settings.role];
     node->unsaved = node->checkpoint_wanted = false;
+    node->glances = (qapla_glances){0};
     if (!node->role)
         return;
     if (retained && retained->source != source_of(&node->settings))
@@ -213,6 +215,7 @@ bool qapla_node_read(qapla_node *node) {
         .settings = &node->settings.sensor,
         .elapsed_s = journal->read_since_power_on ? (float)(now_ms - journal->read_at_ms) / 1000 : NAN,
         .effort = EFFORTS[journal->battery_level],
+        .glances = &node->glances,
     };
     bool was_commissioning = describe(node).learning.phase == QAPLA_PHASE_COMMISSIONING;
     qapla_reading_outcome outcome = node->role->read(node->learner, &request);
@@ -269,7 +272,8 @@ bool qapla_learning_retain(qapla_node *node) {
                              .checkpoint = node->checkpoints.kept,
                              .block_bytes = block ? (uint32_t)bytes : 0,
                              .unsaved = node->unsaved,
-                             .transfer = node->transfer};
+                             .transfer = node->transfer,
+                             .glances = node->glances};
     qapla_retained_store(node->port, &header, block);
     return qapla_storage_write_journal_if_changed(node);
 }

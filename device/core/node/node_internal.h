@@ -81,6 +81,7 @@ struct qapla_node {
     uint8_t max_duty_cycle; /* the LoRaWAN session's */
     uint8_t refused_id;     /* of a command that the next report is to refuse */
     qapla_transfer transfer;
+    qapla_glances glances;
     qapla_spectra spectra; /* scratch, kept off the stack */
     qapla_receiver receiver;
     qapla_klingon klingon;

@@ -72,6 +72,8 @@ typedef struct {
     qapla_reading_status (*read_probe)(void *context, const qapla_sensor_settings *settings,
                                        qapla_probe_reading *reading);
     uint16_t (*battery_mv)(void *context); /* 0 where the board cannot tell */
+    /* A very short burst along one axis. NULL where every burst is to be judged, as in a replay. */
+    qapla_reading_status (*glance)(void *context, const qapla_sensor_settings *settings, qapla_burst *burst);
 } qapla_sensors;
 
 #endif

@@ -44,6 +44,8 @@ static qapla_report compose(const qapla_node *node) {
     uint16_t battery_mv = node->port->sensors.battery_mv(node->port->sensors.context);
     qapla_report report = {.depths = {.deeper = {NAN, NAN}, .deeper_field_capacity = {NAN, NAN}}};
     node->role->describe(node->learner, &report);
+    report.vibration.stretch_s += node->glances.unobserved_s;
+    report.usage.run_hours += node->glances.unobserved_s / 3600;
     if (report.kind == QAPLA_KIND_SOIL)
         describe_probe(&node->settings.sensor, &report);
     qapla_outbox_stamp(&journal->outbox, now_ms, &report);

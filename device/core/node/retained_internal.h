@@ -4,6 +4,7 @@
 #define QAPLA_NODE_RETAINED_INTERNAL_H
 
 #include "node/checkpoint.h"
+#include "node/glances_internal.h"
 #include "node/transfer_internal.h"
 
 /* The learner's block follows it. Only the firmware that wrote it reads it, so it is no stored format. */
@@ -14,6 +15,7 @@ typedef struct {
     uint32_t block_bytes;
     uint32_t unsaved;
     qapla_transfer transfer;
+    qapla_glances glances;
 } qapla_retained;
 
 #define QAPLA_RETAINED_BLOCK_MAX_BYTES (QAPLA_RETAINED_BYTES - sizeof(qapla_retained))

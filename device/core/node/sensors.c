@@ -42,6 +42,10 @@ static qapla_reading_status capture_burst(void *context, const qapla_sensor_sett
     return capture_part(context, settings, settings->brief_burst ? QAPLA_BRIEF_BURST_DIVISOR : 1, burst);
 }
 
+static qapla_reading_status glance(void *context, const qapla_sensor_settings *settings, qapla_burst *burst) {
+    return capture_part(context, settings, QAPLA_GLANCE_DIVISOR, burst);
+}
+
 /* The thermometer is optional, so its failure costs only the temperature. */
 static qapla_driver_status read_voltage(const qapla_bus *bus, bool capacitive, qapla_probe_reading *reading) {
     qapla_driver_status status = (capacitive ? qapla_capacitive_read : qapla_analog_read)(bus, &reading->moisture);
@@ -114,6 +118,9 @@ static uint16_t battery_mv(void *context) {
 }
 
 qapla_sensors qapla_sensors_bind(qapla_wired_sensors *wired) {
-    return (qapla_sensors){
-        .context = wired, .capture_burst = capture_burst, .read_probe = read_probe, .battery_mv = battery_mv};
+    return (qapla_sensors){.context = wired,
+                           .capture_burst = capture_burst,
+                           .read_probe = read_probe,
+                           .battery_mv = battery_mv,
+                           .glance = glance};
 }

@@ -5,11 +5,12 @@
 #include "drivers/bus.h"
 #include "node/port_sensors.h"
 
-/* Of a full burst, along each axis. A brief one is a quarter as long, and has one axis. */
+/* Of a full burst, along each axis. A brief one and a glance are shorter, and have one axis. */
 enum {
     QAPLA_IIS3DWB_BURST_SAMPLES = 32768, /* 1.23 s */
     QAPLA_ADXL345_BURST_SAMPLES = 4096,  /* 1.28 s */
     QAPLA_BRIEF_BURST_DIVISOR = 4,
+    QAPLA_GLANCE_DIVISOR = 16,
     QAPLA_BURST_MAX_BYTES = QAPLA_AXES * QAPLA_IIS3DWB_BURST_SAMPLES * 4,
 };
 
