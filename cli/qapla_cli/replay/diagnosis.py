@@ -1,7 +1,9 @@
 """A machine's measures and finding, as JSON fields and in words."""
 
+from collections.abc import Sequence
+
 from qapla_cli.replay.wording import rounded
-from qapla_device.results import VibrationResult
+from qapla_device.results import BandChange, VibrationResult
 
 FINDINGS = {
     "bearing": "bearing damage likely",
@@ -46,3 +48,10 @@ def trend(result: VibrationResult) -> str:
     if days is None:
         return result.trend or "not known yet"
     return "doubled within a day" if days < 1.5 else f"doubled in {days:.0f} days"
+
+
+def bands(changes: Sequence[BandChange]) -> str:
+    return ", ".join(
+        f"{low_hz:,.0f}-{high_hz:,.0f} Hz is {abs(change_db):.1f} dB {'louder' if change_db > 0 else 'quieter'}"
+        for low_hz, high_hz, change_db in changes
+    )

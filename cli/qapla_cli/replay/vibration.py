@@ -1,6 +1,5 @@
 """Plays bursts to a vibration node, and tells what it made of them."""
 
-from collections.abc import Sequence
 from itertools import chain
 
 from qapla_cli.output import print_json_line, share_bar
@@ -11,7 +10,7 @@ from qapla_cli.replay.timeline import Spell, Timeline
 from qapla_cli.replay.wording import counted, iso_time, print_summary, rounded
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import VibrationOptions
-from qapla_device.results import BandChange, VibrationResult
+from qapla_device.results import VibrationResult
 from qapla_device.settings import Settings
 from qapla_device.vibration_learner import Nameplate
 from qapla_gateway.text import duration
@@ -79,19 +78,12 @@ def _json_fields(result: VibrationResult, time_s: float | None) -> dict[str, obj
     }
 
 
-def _bands(changes: Sequence[BandChange]) -> str:
-    return ", ".join(
-        f"{low_hz:,.0f}-{high_hz:,.0f} Hz is {abs(change_db):.1f} dB {'louder' if change_db > 0 else 'quieter'}"
-        for low_hz, high_hz, change_db in changes
-    )
-
-
 def _extent(spell: Spell[VibrationResult]) -> str:
     return f"{spell.first}-{spell.last}" if spell.last > spell.first else str(spell.first)
 
 
 def _why(result: VibrationResult) -> str:
-    return result.sensor if result.state == "sensor_fault" else _bands(result.changes[:1])
+    return result.sensor if result.state == "sensor_fault" else diagnosis.bands(result.changes[:1])
 
 
 def _condition(result: VibrationResult | None) -> list[str]:
@@ -110,7 +102,7 @@ def _verdict(timeline: Timeline[VibrationResult]) -> list[str]:
         )
         return [
             f"The node raised {counted(len(alarms), 'alarm')}, {'the first ' if len(alarms) > 1 else ''}{when}.",
-            *([f"What changed: {_bands(first.opening.changes)}."] if first.opening.changes else []),
+            *([f"What changed: {diagnosis.bands(first.opening.changes)}."] if first.opening.changes else []),
             "The alarm still stands at the end." if latest.state == "alarm" else "By the end it has cleared.",
         ]
     if latest.sensor == "invalid":

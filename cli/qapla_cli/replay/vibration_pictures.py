@@ -3,12 +3,15 @@
 from array import array
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from qapla_cli.replay import diagnosis
+from qapla_cli.replay.analysis import Analysis
+from qapla_cli.replay.lines import MM_S2_PER_G, MOST_HARMONICS, Spectrum
 from qapla_cli.replay.pictures import (
     FORECAST_COLOUR,
     INK,
@@ -22,13 +25,12 @@ from qapla_cli.replay.pictures import (
 from qapla_cli.replay.timeline import Timeline
 from qapla_datasets.vibration.recording import Burst
 from qapla_device.results import VibrationResult
-from qapla_device.vibration_learner import Curves
 
 SPECTRUM_BANDS, WAVEFORM_SAMPLES = 128, 1024
 REFERENCE_BURSTS, LIKE_BURSTS = 256, 6
 WAVEFORM_STEP_DB = 1.0  # A healthy waveform is kept for each step of level.
-SHOWN_ORDERS, SHOWN_REVOLUTIONS = 14, 8
-MM_S2_PER_G = 9806.65
+MOST_MARKS, SHOWN_REVOLUTIONS = 40, 8
+HEALTHY_COLOUR, FAULT_COLOURS = "#86c99a", ("#ea580c", "#9333ea", "#0891b2", "#a16207")
 
 Waveform = tuple[int, NDArray[np.float32]]  # With its burst's index.
 
@@ -127,34 +129,47 @@ class VibrationPicture:
         axes.figure.colorbar(image, ax=axes, label="dB above like healthy bursts", pad=0.02)
 
 
-def _mark_series(axes: Axes, first_hz: float | None, top_hz: float, colour: str, name: str) -> None:
+def _mark_series(axes: Axes, first_hz: float | None, most: int, colour: str, name: str) -> None:
     if first_hz:
-        series_hz, height = np.arange(first_hz, top_hz, first_hz), axes.get_xaxis_transform()
+        series_hz, height = first_hz * np.arange(1, most + 1), axes.get_xaxis_transform()
         label = f"{name}, {first_hz:.1f} Hz"
         axes.vlines(
             series_hz, 0, 1, colors=colour, linestyles=":", label=label, transform=height, linewidth=1, zorder=0
         )
-        axes.legend(loc="upper right")
 
 
-def draw_analysis(
-    path: Path, name: str, samples_g: NDArray[np.float32], rate_hz: float, result: VibrationResult, curves: Curves
-) -> None:
-    finding = f"; {diagnosis.finding(result)}" if result.finding else ""
-    figure = new_figure(f"{name}: {diagnosis.severity(result)}{finding}")
+def _draw_spectra(axes: Axes, spectra: list[Spectrum], span_hz: tuple[float, float], as_velocity: bool) -> None:
+    styles: tuple[dict[str, Any], ...] = {"color": INK}, {"color": HEALTHY_COLOUR, "label": "baseline", "zorder": 1}
+    for (hz, levels_g), style in zip(spectra, styles, strict=False):
+        shown = (hz > span_hz[0]) & (hz <= span_hz[1])
+        scale = MM_S2_PER_G / (2 * np.pi * hz[shown]) if as_velocity else 1
+        axes.plot(hz[shown], scale * levels_g[shown], linewidth=0.8, **style)
+    axes.set(xlim=span_hz, ylim=(0, None))
+
+
+def draw_analysis(path: Path, analysis: Analysis) -> None:
+    present, shaft_hz = analysis.present, analysis.shaft_hz
+    samples_g, rate_hz = present.stretch.axes_g[0], present.stretch.rate_hz
+    finding = f"; {diagnosis.finding(analysis.verdict)}" if analysis.verdict.finding else ""
+    figure = new_figure(f"{present.path.name}: {diagnosis.severity(present.result)}{finding}")
     waveform, spectrum, envelope = figure.subplots(3)
-    shown_g = samples_g[: round(SHOWN_REVOLUTIONS * rate_hz / result.shaft_hz) if result.shaft_hz else round(rate_hz)]
+    shown_g = samples_g[: round(SHOWN_REVOLUTIONS * rate_hz / shaft_hz) if shaft_hz else round(rate_hz)]
     waveform.plot(1000 * np.arange(len(shown_g)) / rate_hz, shown_g - samples_g.mean(), color=INK, linewidth=0.5)
     waveform.set(xlabel="ms", ylabel="signal (g)", xmargin=0)
-    wanted_hz = max(SHOWN_ORDERS * result.shaft_hz, 3.2 * (result.defect_hz or 0)) if result.shaft_hz else np.inf
-    shown = (curves.hz >= min(5, curves.hz[-1] / 10)) & (curves.hz > 0) & (curves.hz <= wanted_hz)
-    hz, top_hz = curves.hz[shown], min(wanted_hz, curves.hz[-1])
-    spectrum.plot(hz, curves.spectrum_g[shown] * MM_S2_PER_G / (2 * np.pi * hz), color=INK, linewidth=0.8)
-    spectrum.set(ylabel="velocity (mm/s RMS)")
-    envelope.plot(hz, curves.envelope_g[shown], color=INK, linewidth=0.8)
-    envelope.set(xlabel="frequency (Hz)", ylabel="envelope of the high band (g RMS)")
+    low_hz, high_hz = analysis.span_hz
+    _draw_spectra(spectrum, analysis.spectra(of_envelope=False), (low_hz, high_hz), analysis.by_velocity)
+    spectrum.set(ylabel="velocity (mm/s RMS)" if analysis.by_velocity else "acceleration (g RMS)")
+    top_hz = present.curves.hz[-1]
+    envelope_span_hz = (low_hz, min(high_hz, top_hz)) if low_hz < top_hz else (0, top_hz)
+    _draw_spectra(envelope, analysis.spectra(of_envelope=True), envelope_span_hz, as_velocity=False)
+    envelope.set(xlabel="frequency (Hz)", ylabel="envelope (g RMS)")
     for axes in (spectrum, envelope):
-        axes.set(xlim=(0, top_hz or 1), ylim=(0, None))
-        _mark_series(axes, result.shaft_hz, top_hz, FORECAST_COLOUR, "shaft")
-    _mark_series(envelope, result.defect_hz, top_hz, LIMIT_COLOUR, "bearing defect")
+        _mark_series(axes, shaft_hz, MOST_MARKS, FORECAST_COLOUR, "shaft")
+    for (part, fault_hz), colour in zip(analysis.faults_hz.items(), FAULT_COLOURS, strict=False):
+        _mark_series(envelope, fault_hz, 1 if part == "cage" else MOST_HARMONICS, colour, part)
+    if not analysis.faults_hz:
+        _mark_series(envelope, analysis.defect_hz, MOST_MARKS, LIMIT_COLOUR, "impacts")
+    for axes in (spectrum, envelope):
+        if axes.get_legend_handles_labels()[0]:
+            axes.legend(loc="upper right")
     save_figure(figure, path)
