@@ -77,8 +77,8 @@ class Life:
         self._role, self._pump, self._plot = case.role, case.pump(), Plot(seed=1, start_s=0)
         self._rows_g: NDArray[np.float32] = np.zeros((3, FULL_SAMPLES), np.float32)
         host = self.node.host
-        sensors = {"capture_burst": self._capture_burst, "glance": self._glance, "battery_mv": self._battery_mv}
-        host.bind(host.board.port.sensors, **sensors)
+        sensors = host.board.port.sensors
+        host.bind(sensors, capture_burst=self._capture_burst, glance=self._glance, battery_mv=self._battery_mv)
         host.bind(host.board.air, transmit=self._transmit)
         self._core = host.boot(lib.QAPLA_BOOT_POWER_ON)
 
