@@ -78,7 +78,7 @@ def pack_for_radio(changes: Mapping[str, str], known: Mapping[str, str]) -> tupl
     indices, packed = [NAMES.index(name) for name in changes], ffi.new("qapla_changes *")
     if not lib.qapla_changes_pack(packed, after, indices, len(indices)):
         raise DeviceError("these settings are too long for one command; send them in two")
-    return list(packed.pieces)[: packed.count], any(lib.qapla_changes_may_rescale(each, before) for each in indices)
+    return list(packed.pieces)[: packed.count], any(map(lib.qapla_changes_may_rescale, indices))
 
 
 def _string() -> tuple[Any, Any]:

@@ -123,18 +123,17 @@ bool qapla_changes_apply(const qapla_changes *changes, qapla_settings *settings)
     return true;
 }
 
-bool qapla_changes_may_rescale(size_t index, const qapla_settings *before) {
-    const qapla_field *field = qapla_settings_field(index);
-    /* Naming a raw probe's unit changes none of its numbers, and the learner carries them over. */
-    bool names_the_unit =
-        field->offset == offsetof(qapla_settings, sensor.unit) && before->sensor.unit == QAPLA_UNIT_RAW;
-    return field->rescales && !names_the_unit;
+bool qapla_changes_may_rescale(size_t index) {
+    return qapla_settings_field(index)->rescales;
 }
 
 bool qapla_changes_rescale(const qapla_settings *before, const qapla_settings *after) {
     char one[LINE_CHARS], other[LINE_CHARS];
-    for (size_t index = 0; qapla_settings_field(index); index++)
-        if (qapla_changes_may_rescale(index, before) &&
+    /* Naming a raw probe's unit changes none of its numbers, unless they turn into tensions. */
+    bool only_names_unit = before->sensor.unit == QAPLA_UNIT_RAW && after->sensor.unit != QAPLA_UNIT_KPA;
+    const qapla_field *field;
+    for (size_t index = 0; (field = qapla_settings_field(index)); index++)
+        if (field->rescales && !(only_names_unit && field->offset == offsetof(qapla_settings, sensor.unit)) &&
             strcmp(value_of(before, index, one), value_of(after, index, other)) != 0)
             return true;
     return false;

@@ -25,8 +25,8 @@ bool qapla_changes_are_whole(const qapla_changes *changes);
 /* False, with the settings half changed, if one is unknown, not allowed for their role, or out of its range. */
 bool qapla_changes_apply(const qapla_changes *changes, qapla_settings *settings);
 
-/* Whether a change of this setting, from these settings, may leave the node's learning on another scale. */
-bool qapla_changes_may_rescale(size_t index, const qapla_settings *before);
+/* Whether a change of this setting may leave the node's learning on another scale, and whether this change does. */
+bool qapla_changes_may_rescale(size_t index);
 bool qapla_changes_rescale(const qapla_settings *before, const qapla_settings *after);
 
 #endif

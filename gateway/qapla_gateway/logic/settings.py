@@ -45,8 +45,6 @@ def queue(tx: Transaction, node: Row, changes: Mapping[str, str], pack: Packer, 
         pieces, rescales = pack(changes, known)
     except GatewayError as error:
         raise GatewayError(f"{name}: {error}") from None
-    # The node lets a raw probe's unit be named at no cost, but one that has not told its unit may not be raw.
-    rescales |= "unit" in changes and "unit" not in known
     if rescales and not confirmed:
         raise DoubtError(
             f"{name} will forget what it has learned, and any refill point that you set, if this changes the scale "

@@ -144,7 +144,7 @@ def test_a_new_scale_is_asked_about_and_leaves_nothing_of_the_old(farm):
 
 @pytest.mark.parametrize(
     ("unit", "changes", "confirmed"),
-    [("raw", {"unit": "percent"}, False), ("percent", {"unit": "percent"}, True), ("raw", {"depths_cm": "15"}, False)],
+    [("raw", {"unit": "percent"}, True), ("percent", {"unit": "percent"}, True), ("raw", {"depths_cm": "15"}, False)],
 )
 def test_a_plot_keeps_its_learning_while_its_numbers_stay_the_same(farm, unit, changes, confirmed):
     site = Site(farm, "soil", "plain", unit=unit)
@@ -152,6 +152,13 @@ def test_a_plot_keeps_its_learning_while_its_numbers_stay_the_same(farm, unit, c
     site.send(changes, confirmed=confirmed)
     assert (site.settle(), site.has(changes)) == (["confirmed"], True)
     assert site.read().progress > before.progress > 0
+
+
+@pytest.mark.parametrize("unit", ["vwc", "kpa"])
+def test_naming_a_raw_unit_is_asked_about_too_since_the_numbers_may_not_fit_it(farm, unit):
+    Site(farm, "soil").read(3)
+    with pytest.raises(DoubtError):
+        farm.actions.change_settings(NAME, [f"unit={unit}"], pack_settings)
 
 
 def test_depths_that_are_taken_away_leave_the_gateway_too(farm):
