@@ -12,6 +12,7 @@ from qapla_gateway.errors import DoubtError, GatewayError
 from qapla_gateway.irrigation import store as irrigation
 from qapla_gateway.irrigation.refill_point import doubt_about, parse_refill_point
 from qapla_gateway.logic import alerts, commands, deeds, replacement, settings, silence, spectra, unheard
+from qapla_gateway.probes import devices
 from qapla_gateway.store.database import open_reader, open_writer, storage_errors
 from qapla_gateway.store.keys import KeyFile, NodeKey, plain_node
 from qapla_gateway.store.known import farm_of
@@ -41,8 +42,8 @@ def find_node(db: sqlite3.Connection, node: NodeRef) -> Row:
     if not found:
         raise GatewayError(f"there is no node {node!r}; `qapla status` lists them")
     if len(found) > 1:
-        devices = ", ".join(row["node"] for row in found[:10])
-        raise GatewayError(f"{len(found)} nodes are named {node!r}; give the id of one: {devices}")
+        ids = ", ".join(row["node"] for row in found[:10])
+        raise GatewayError(f"{len(found)} nodes are named {node!r}; give the id of one: {ids}")
     only: Row = found[0]
     return only
 
@@ -98,6 +99,20 @@ class Actions:
         """Lists a DevEUI or plain LoRa id that need not have reported yet, and returns its `nodes.id`."""
         with self._transaction() as tx:
             return int(unheard.expect(tx, device.lower(), _checked_name(name), kind, unit)["id"])
+
+    def add_probe(
+        self,
+        dev_eui: str,
+        model: str | None = None,
+        moisture: str | None = None,
+        unit: str | None = None,
+        temperature: str | None = None,
+        *,
+        confirmed: bool = False,
+    ) -> str:
+        """Makes a plot of another maker's probe, and returns what to expect. A change of unit raises DoubtError."""
+        with self._transaction() as tx:
+            return devices.add(tx, dev_eui, model, moisture, unit, temperature, confirmed)
 
     def acknowledge(self, alert_id: int, note: str = "") -> None:
         """A later note takes the place of an earlier one."""

@@ -22,11 +22,14 @@ from qapla_gateway.logic.links import LINK_GRACE_S, Link
 from qapla_gateway.logic.plain_lora import DutyCycle
 from qapla_gateway.messages import Downlink, Outcome, Refused, Uplink
 from qapla_gateway.network_servers import parse_uplink
+from qapla_gateway.probes import devices, hosting
+from qapla_gateway.probes.fields import flattened
 from qapla_gateway.store.database import open_writer
 from qapla_gateway.store.keys import KeyFile
 from qapla_gateway.store.known import farm_of
 from qapla_gateway.store.transaction import Transaction, transaction
 from qapla_gateway.text import duration, local_time, storable
+from qapla_gateway.wire import LORAWAN_PORT
 from qapla_gateway.wire.envelope import SALT_BYTES
 
 __all__ = ["Gateway"]
@@ -69,6 +72,7 @@ class Gateway:
         self._counted_until = clock.monotonic()
         self._date = CautiousDate(clock)
         self._batch: _Batch | None = None
+        self._probes = hosting.ProbeHost()
 
     def __enter__(self) -> Self:
         return self
@@ -121,7 +125,9 @@ class Gateway:
                     self._refuse_mqtt(refusal, payload, link, topic)
             for topic, payload, uplink, report in decoded:
                 try:
-                    if node_id := self._record(tx, link, uplink, report):
+                    if uplink.port not in (0, LORAWAN_PORT) or hosting.is_probe(tx, uplink.node):
+                        self._take_other_makers(tx, link, uplink)
+                    elif node_id := self._record(tx, link, uplink, report):
                         downlinks += commands.send_through_server(tx, node_id)
                 except Refused as refusal:
                     self._refuse_mqtt(refusal, payload, link, topic)
@@ -228,6 +234,14 @@ class Gateway:
         self.reject(refusal, payload, link, topic)
         if refusal.outcome is not Outcome.SIMULATED:
             links.refused(self._current.tx, self._link(link), str(refusal))
+
+    def _take_other_makers(self, tx: Transaction, link: str, uplink: Uplink) -> None:
+        fields, outcome = flattened(uplink.decoded), Outcome.FOREIGN
+        if hosting.is_probe(tx, uplink.node):
+            outcome = self._probes.take(tx, self._link(link), uplink, fields)
+        if outcome is not Outcome.DUPLICATE:
+            devices.note_heard(tx, uplink, fields)
+        self._count(link, outcome)
 
     def _record(self, tx: Transaction, link: str, uplink: Uplink, report: reports.Decoded) -> int | None:
         outcome, node_with_commands = reports.record(tx, self._link(link), uplink, report)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from qapla_gateway.wire import LORAWAN_PORT
+
 __all__ = ["Uplink"]
 
 
@@ -20,6 +22,8 @@ class Uplink:
     spreading_factor: int | None = None
     downlink_topic: str | None = None
     known_newest: bool = False  # An authenticated counter proves that the node has sent nothing later to us.
+    port: int = LORAWAN_PORT  # On any other it is another maker's, and the frame is left empty.
+    decoded: object = None  # What the network server's decoder made of it.
 
 
 @dataclass(frozen=True, slots=True)

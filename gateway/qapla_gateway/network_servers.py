@@ -23,7 +23,7 @@ IDENTIFIER = re.compile(r"[0-9a-zA-Z_-]{1,64}")
 
 
 def parse_uplink(topic: str, payload: bytes) -> Uplink | Outcome:
-    """An uplink, whose frame is empty if it held only MAC commands, or the reason why the message is not for us."""
+    """An uplink, whose frame is empty unless it came on our port, or the reason why the message holds none."""
     if len(payload) > MAX_MESSAGE_BYTES:
         raise Refused(Outcome.OVERSIZED, f"a message has at most {MAX_MESSAGE_BYTES} bytes")
     try:
@@ -54,19 +54,19 @@ def downlink_payload(topic: str, node: str, frame: bytes) -> bytes:
 def _chirpstack(topic: str, event: dict[str, Any], device: dict[str, Any]) -> Uplink | Outcome:
     if "data" not in event and "rxInfo" not in event:
         return Outcome.NO_REPORT
-    frame = _frame(event.get("fPort"), event.get("data"))
-    if frame is None:
-        return Outcome.FOREIGN
+    port = _port(event.get("fPort"))
     node = _matching(EUI, device.get("devEui"), "deviceInfo.devEui").lower()
     return Uplink(
         node,
-        frame,
+        _frame(port, event.get("data")),
         _time(event.get("time")),
         _name(device.get("deviceName")),
         _whole(event.get("fCnt")),
         *_best_signal(event.get("rxInfo")),
         _whole(_at(event, "txInfo", "modulation", "lora", "spreadingFactor")) or None,
         _chirpstack_downlink_topic(topic, device.get("applicationId"), node),
+        port=port,
+        decoded=event.get("object"),
     )
 
 
@@ -84,18 +84,18 @@ def _things_stack(topic: str, event: dict[str, Any], device: dict[str, Any]) -> 
     message = event.get("uplink_message")
     if not isinstance(message, dict):
         return Outcome.NO_REPORT
-    frame = _frame(message.get("f_port"), message.get("frm_payload"))
-    if frame is None:
-        return Outcome.FOREIGN
+    port = _port(message.get("f_port"))
     return Uplink(
         _things_stack_node(device),
-        frame,
+        _frame(port, message.get("frm_payload")),
         _time(event.get("received_at")),
         _name(device.get("device_id")),
         _whole(message.get("f_cnt")),
         *_best_signal(message.get("rx_metadata")),
         _whole(_at(message, "settings", "data_rate", "lora", "spreading_factor")) or None,
         topic.removesuffix("/up") + TTS_DOWN if topic.endswith("/up") else None,
+        port=port,
+        decoded=message.get("decoded_payload"),
     )
 
 
@@ -106,12 +106,14 @@ def _things_stack_node(device: dict[str, Any]) -> str:
     return f"{application}.{_matching(IDENTIFIER, device.get('device_id'), 'end_device_ids.device_id')}"
 
 
-def _frame(port: object, data: Any) -> bytes | None:
-    """None for another maker's port."""
-    if not port:
-        return b""
+def _port(value: object) -> int:
+    """0 is for MAC commands."""
+    return LORAWAN_PORT if value == LORAWAN_PORT else _whole(value) or -bool(value)
+
+
+def _frame(port: int, data: Any) -> bytes:
     if port != LORAWAN_PORT:
-        return None
+        return b""
     try:
         return binascii.a2b_base64(data or "", strict_mode=True)
     except (ValueError, TypeError):

@@ -19,6 +19,7 @@ from qapla_tui.operations import DIRECT_KEYS, NodeAction
 from qapla_tui.views.controls import MENU_KEY, Controls
 from qapla_tui.views.help import Help
 from qapla_tui.views.main import MainScreen
+from qapla_tui.views.probes import PROBES_KEY, Probes
 from qapla_tui.views.spectra import SPECTRUM_KEY
 from qapla_tui.views.top_bar import TABS
 from qapla_tui.widgets import themes
@@ -35,6 +36,7 @@ class Monitor(App[None]):
     NOTIFICATION_TIMEOUT = 4
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(key, f"operate({key!r})", show=False) for key in DIRECT_KEYS + SPECTRUM_KEY + MENU_KEY),
+        Binding(PROBES_KEY, "probes", show=False),
         Binding("d", "toggle_dark", show=False),
         Binding("question_mark", "help", "Help", key_display="?"),
         Binding("q", "quit", "Quit"),
@@ -54,6 +56,7 @@ class Monitor(App[None]):
         self.animation_level = "none"  # Every frame costs bytes over SSH.
         self.feed = Feed(FleetDatabase(path), clock, partial(announce, self))
         self._extras = extras
+        self._probes = partial(Probes, path, clock)
         self._controls = Controls(path, clock, extras, self.feed.hurry, pack_settings)
         self._main = MainScreen(self.feed, clock, self._controls, guidance)
         for extra in extras:
@@ -81,6 +84,10 @@ class Monitor(App[None]):
         if self.screen is self._main:
             self._controls.press(key, *self._main.selection())
 
+    def action_probes(self) -> None:
+        if self.screen is self._main:
+            self.push_screen(self._probes())
+
     def action_toggle_dark(self) -> None:
         self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name
 
@@ -93,6 +100,7 @@ class Monitor(App[None]):
                 yield SystemCommand(label, "For the selected node or alert", start)
             for tab, title in TABS.items():
                 yield SystemCommand(f"Go to {title}", "Show this tab", partial(self._main.action_show_tab, tab))
+            yield SystemCommand("Bought probes", "Make a plot of another maker's probe", self.action_probes)
             yield SystemCommand("Time range", "Week, month, season or day", self._main.action_next_span)
             yield SystemCommand("Help", "The keys, and what the words mean", self.action_help)
         yield from (command for command in super().get_system_commands(screen) if command.title in _KEPT_COMMANDS)

@@ -26,7 +26,7 @@ _KEYS = (
     ("n  r", "Answer an alarm: normal now; repaired, learn again"),
     ("w", "The season is over: rest until next run or watered"),
     ("e", "Settings, block, pause, cancel, retire, replace"),
-    ("d  ctrl+p", "Dark or light; the command palette"),
+    ("p d ctrl+p", "Add a bought probe; dark or light; command palette"),
 )
 _WORDS = (
     ("▲ ✕ ◆ ✓", "A fault; not being watched; look soon; seen to"),
