@@ -3,8 +3,9 @@
 import threading
 from pathlib import Path
 
-from qapla_cli.farm import layout
+from qapla_cli.farm import bought_probe, layout
 from qapla_cli.farm.network_server import Message
+from qapla_cli.farm.stations import Station
 from qapla_datasets.simulated.calendar import HOUR_S
 from qapla_datasets.simulated.plot import Plot
 from qapla_datasets.simulated.pump import Pump, PumpFault
@@ -35,10 +36,14 @@ class DemoFarm:
         self.clock = SimulatedClock(layout.START)
         self.gateway = Gateway(path, self.clock)
         self._published: list[Message] = []
-        built = [layout.build_station(index, seed, "chirpstack", self._published) for index in range(nodes)]
-        self._stations = {device.eui: station for station, device in built}
-        self._devices = {device.eui: device for _, device in built}
-        self._sites = {eui: layout.site_of(index) for index, eui in enumerate(self._devices)}
+        self._stations: dict[str, Station | bought_probe.BoughtProbe] = {}
+        self._devices, self._sites = {}, {}
+        for index in range(nodes):
+            is_bought = index == len(layout.NAMES)  # One, after a node of each kind.
+            build, number = (layout.build_probe, 0) if is_bought else (layout.build_station, index)
+            station, device = build(number, seed, "chirpstack", self._published)
+            self._stations[device.eui], self._devices[device.eui] = station, device
+            self._sites[device.eui] = layout.PROBE_SITE if is_bought else layout.site_of(index)
         self._slowed: set[str] = set()
         self._throttled: set[str] = set()
         self._breakages = 0
@@ -65,6 +70,8 @@ class DemoFarm:
         site, subject, name = self._sites[eui], self._stations[eui].subject, self._devices[eui].name
         if isinstance(site, layout.PlotSite) and isinstance(subject, Plot):
             actions.expect(eui, name, Kind.SOIL, site.unit.node_unit)
+            if site is layout.PROBE_SITE:
+                actions.add_probe(eui, bought_probe.MODEL)
             actions.describe_plots([eui], site.description(subject))
         else:
             actions.expect(eui, name, Kind.VIBRATION)

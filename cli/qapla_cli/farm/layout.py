@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from qapla_cli.farm.bought_probe import INTERVAL_S, BoughtProbe
 from qapla_cli.farm.descriptions import FULL_BURST, nameplate_rpm, texture
 from qapla_cli.farm.network_server import Device, Message
 from qapla_cli.farm.stations import Station
@@ -67,6 +68,8 @@ SITES: dict[str, PumpSite | PlotSite] = {
     "pond-pump": PumpSite("Orchard", "On the jetty", 30, True, {"hours_per_day": 6}),
 }
 NAMES = tuple(SITES)
+PROBE_NAME = "bought-probe"
+PROBE_SITE = PlotSite("North", "Row 9", ProbeUnit.PERCENT, True, {"crop": "tomato", "area": "400m2", "rate": "12mm/h"})
 
 
 def site_of(index: int) -> PumpSite | PlotSite:
@@ -84,3 +87,13 @@ def build_station(index: int, seed: int, server: str, published: list[Message]) 
     node = Node(Settings(dev_eui=device.eui, seed=own_seed, **settings), device.receive, time=START)
     node.battery_v = 4.1 - 0.05 * (index % 7)
     return Station(node, subject), device
+
+
+def build_probe(
+    index: int, seed: int, server: str, published: list[Message], interval_s: float = INTERVAL_S
+) -> tuple[BoughtProbe, Device]:
+    """As `build_station`, for the farm's bought probe with this number."""
+    name = f"{PROBE_NAME}-{index + 1}" if index else PROBE_NAME
+    device = Device(server, name, f"06{seed:08x}{index + 1:06x}", published)
+    plot, _ = PROBE_SITE.build((10_007 * seed - index - 1) % 2**32)
+    return BoughtProbe(device, plot, START, interval_s), device

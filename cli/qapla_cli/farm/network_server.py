@@ -5,7 +5,7 @@ import json
 import random
 import uuid
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -15,6 +15,7 @@ from qapla_gateway.wire import LORAWAN_PORT
 APPLICATION = "qapla"
 APPLICATION_UUID = str(uuid.uuid5(uuid.NAMESPACE_OID, APPLICATION))
 RADIO_GATEWAY_EUI = "0200000000000000"
+Decoded = dict[str, Any] | None  # What the server's decoder makes of another maker's payload.
 
 
 @dataclass(frozen=True)
@@ -37,17 +38,19 @@ class Device:
     eui: str
     published: list[Message]
     downlinks: deque[bytes] = field(default_factory=deque)
+    shift_s: float = 0  # From the simulation's dates to those that are published.
 
     def __post_init__(self) -> None:
         self._rng = random.Random(self.eui)
         self._usual_rssi_dbm = self._rng.uniform(-115, -85)
 
-    def receive(self, uplink: Uplink) -> bytes | None:
+    def receive(self, uplink: Uplink, port: int = LORAWAN_PORT, decoded: Decoded = None) -> bytes | None:
+        uplink = replace(uplink, time=uplink.time + self.shift_s)
         rssi_dbm = round(self._rng.gauss(self._usual_rssi_dbm, 2))
         signal = {"rssi": rssi_dbm, "snr": min(10.0, round(2 * (rssi_dbm + 108) + self._rng.gauss(0, 4)) / 4)}
         identity = str(uuid.UUID(int=self._rng.getrandbits(128), version=4))
-        topic, payload = FORMATS[self.server](self, uplink, signal, identity)
-        self.published.append(Message(uplink.time, topic, _without_zeros(payload)))
+        topic, payload = FORMATS[self.server](self, uplink, signal, identity, port, decoded)
+        self.published.append(Message(uplink.time, topic, _without_zeros(payload, decoded)))
         if self.downlinks:
             return self.downlinks.popleft()
         return b"" if uplink.confirmed else None
@@ -58,7 +61,9 @@ class Device:
         self.downlinks.append(base64.b64decode(request.get("data") or request["downlinks"][0]["frm_payload"]))
 
 
-def _chirpstack(device: Device, uplink: Uplink, signal: dict[str, float], identity: str) -> tuple[str, dict[str, Any]]:
+def _chirpstack(
+    device: Device, uplink: Uplink, signal: dict[str, float], identity: str, port: int, decoded: Decoded
+) -> tuple[str, dict[str, Any]]:
     lora = {"bandwidth": 1000 * uplink.bandwidth_khz, "spreadingFactor": uplink.spreading_factor, "codeRate": "CR_4_5"}
     return f"application/{APPLICATION_UUID}/device/{device.eui}/event/up", {
         "deduplicationId": identity,
@@ -71,7 +76,8 @@ def _chirpstack(device: Device, uplink: Uplink, signal: dict[str, float], identi
         },
         "devAddr": device.eui[-8:],
         "fCnt": uplink.frame_counter,
-        "fPort": LORAWAN_PORT if uplink.payload else 0,
+        "fPort": port if uplink.payload else 0,
+        "object": decoded,
         "confirmed": uplink.confirmed,
         "data": base64.b64encode(uplink.payload).decode(),
         "rxInfo": [{"gatewayId": RADIO_GATEWAY_EUI, **signal}],
@@ -79,7 +85,9 @@ def _chirpstack(device: Device, uplink: Uplink, signal: dict[str, float], identi
     }
 
 
-def _tts(device: Device, uplink: Uplink, signal: dict[str, float], identity: str) -> tuple[str, dict[str, Any]]:
+def _tts(
+    device: Device, uplink: Uplink, signal: dict[str, float], identity: str, port: int, decoded: Decoded
+) -> tuple[str, dict[str, Any]]:
     lora = {"bandwidth": 1000 * uplink.bandwidth_khz, "spreading_factor": uplink.spreading_factor, "coding_rate": "4/5"}
     received_at = _stamp(uplink.time).replace("+00:00", "Z")
     return f"v3/{APPLICATION}@ttn/devices/{device.name}/up", {
@@ -92,7 +100,8 @@ def _tts(device: Device, uplink: Uplink, signal: dict[str, float], identity: str
         "correlation_ids": [f"gs:uplink:{identity}"],
         "received_at": received_at,
         "uplink_message": {
-            "f_port": LORAWAN_PORT if uplink.payload else 0,
+            "f_port": port if uplink.payload else 0,
+            "decoded_payload": decoded,
             "f_cnt": uplink.frame_counter,
             "frm_payload": base64.b64encode(uplink.payload).decode(),
             "rx_metadata": [{"gateway_ids": {"gateway_id": "barn", "eui": RADIO_GATEWAY_EUI}, **signal}],
@@ -111,8 +120,8 @@ def _stamp(time: float) -> str:
     return datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds")
 
 
-def _without_zeros(tree: Any) -> Any:
-    """Both servers leave out a field that is zero, false or empty."""
-    if isinstance(tree, dict):
-        return {key: _without_zeros(value) for key, value in tree.items() if value}
-    return [_without_zeros(value) for value in tree] if isinstance(tree, list) else tree
+def _without_zeros(tree: Any, decoded: Decoded) -> Any:
+    """Both servers leave out a field that is zero, false or empty, unless it is a decoder's."""
+    if isinstance(tree, dict) and tree is not decoded:
+        return {key: _without_zeros(value, decoded) for key, value in tree.items() if value}
+    return [_without_zeros(value, decoded) for value in tree] if isinstance(tree, list) else tree

@@ -1,0 +1,39 @@
+"""Hands a simulated farm's uplinks to a real broker."""
+
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import unquote
+
+import click
+from paho.mqtt import MQTTException, publish
+from pydantic import ValidationError
+
+from qapla_cli.farm.network_server import Message
+from qapla_gateway.config import Broker
+from qapla_gateway.daemon.broker import PORTS, tls_context
+
+
+def broker_at(url: str) -> Broker:
+    try:
+        return Broker.model_validate({"url": url})
+    except ValidationError:
+        raise click.BadParameter(
+            "give it as mqtt://HOST:PORT or mqtts://USER:PASSWORD@HOST", param_hint="--mqtt"
+        ) from None
+
+
+def publish_all(broker: Broker, messages: Sequence[Message]) -> None:
+    """Returns when the broker has acknowledged the last."""
+    address = broker.address
+    host, port = address.hostname or "", address.port or PORTS[address.scheme]
+    login: Any = address.username and {
+        "username": unquote(address.username),
+        "password": unquote(address.password or ""),
+    }
+    tls: Any = tls_context("--mqtt", broker)
+    try:
+        publish.multiple(
+            [(each.topic, each.body, 1, False) for each in messages], host, port, auth=login or None, tls=tls
+        )
+    except (OSError, MQTTException) as error:
+        raise click.ClickException(f"cannot publish to the broker at {host}:{port}: {error}") from None
