@@ -1,6 +1,5 @@
-"""The nodes that a command acts on, and the question before what cannot be undone."""
+"""The nodes that a command acts on."""
 
-import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -8,7 +7,6 @@ from typing import TypeVar
 import click
 
 from qapla_gateway.actions import Actions
-from qapla_gateway.errors import DoubtError
 from qapla_gateway.store.transaction import Row
 from qapla_gateway.text import printable
 from qapla_gateway.wire.report import Kind
@@ -17,7 +15,6 @@ Result = TypeVar("Result")
 MOST_NAMED = 10
 
 block_option = click.option("--block", metavar="NAME", help="Every node of this block that it suits.")
-yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
 
 
 def nodes_arguments(function: Callable[..., None]) -> Callable[..., None]:
@@ -43,22 +40,3 @@ def names(rows: Sequence[Row]) -> str:
 
 def report(done: str, rows: Sequence[Row]) -> None:
     click.echo(done if len(rows) == 1 else f"{done} {len(rows):,} nodes: {names(rows)}.")
-
-
-def ask_first(warning: str, yes: bool) -> None:
-    """Without a terminal nobody can answer, so a script must say --yes."""
-    if yes:
-        return
-    if sys.stdin.isatty():
-        click.confirm(f"{warning}. Go ahead?", abort=True, err=True)
-    else:
-        raise click.ClickException(f"{warning}. If you mean it, add --yes.")
-
-
-def unless_doubted(act: Callable[[bool], Result], yes: bool) -> Result:
-    """`act` is told whether the person has confirmed it."""
-    try:
-        return act(yes)
-    except DoubtError as doubt:
-        ask_first(str(doubt), yes)
-        return act(True)

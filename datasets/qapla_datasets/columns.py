@@ -38,11 +38,8 @@ class Column:
     name: str = ""
     unit: str = ""  # From a row of units, or from beside the numbers.
     examples: tuple[str, ...] = ()  # The first cells that hold something.
-    above: tuple[str, ...] = ()  # The headings above its name, such as a logger's port, from the top down.
-
-    @property
-    def group(self) -> str:
-        return " ".join(self.above)
+    above: tuple[str, ...] = ()  # The headings above its name that may give its unit, from the top down.
+    group: str = ""  # Every heading that spans it, such as a logger's port.
 
     @cached_property
     def words(self) -> frozenset[str]:

@@ -118,6 +118,8 @@ def ims(test: int) -> Dataset:
             "20000",
             "--column",
             failing_channel,
+            "--g-per-unit",
+            "1",
             "--learn",
             "120",
         ],

@@ -20,3 +20,5 @@ def naming(path: Path) -> Iterator[None]:
         yield
     except DataError as error:
         raise type(error)(f"{path}: {error}") from error
+    except MemoryError:
+        raise DataError(f"{path}: it is past the limit of this computer's memory. Split it") from None

@@ -174,6 +174,17 @@ def test_a_file_as_spreadsheets_save_it_gives_the_clean_files_result(tmp_path, t
     assert [node["settings"]["name"] for node in checked(text)] == ["Well pump", "Plot, süd"]
 
 
+@pytest.mark.parametrize("power_kw", ["7.5E+00", "7,50E+00", "75e-1", "7,5"])
+def test_a_number_may_have_an_exponent(tmp_path, power_kw):
+    (path := tmp_path / "nodes.csv").write_text(f"name;role;power_kw\nWell pump;vibration;{power_kw}\n")
+    (node,) = json_lines("provision", "--csv", path, "--region", "EU868", "--check", "--json")
+    assert node["settings"]["power_kw"] == "7.5"
+
+
+def test_a_file_without_an_end_is_refused_by_the_limit():
+    assert "limit of 1 MiB" in qapla("provision", "--csv", "/dev/zero", "--region", "EU868", "--check").stderr
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

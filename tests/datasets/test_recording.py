@@ -101,6 +101,7 @@ def test_tables(tmp_path, name):
         (["time_s,x", "inf,0.1", *rows("{s},{x}")], {}, "line 2: 'inf' is not a time"),
         (rows("{x},{x}"), RATE | {"column": "3"}, "no column '3'"),
         (rows("{x},ok"), RATE | {"column": "2"}, "does not hold numbers"),
+        (["accel,rpm", *rows("({x}),1450")], RATE, "does not hold numbers"),
         (["(5.0)", *rows("{x}")], RATE, r"line 1: '\(5.0\)' is not a number"),
         (["(5.0)", "(5.0)", "1.5"] * 99, RATE, r"'\(5.0\)' is not one"),
         (["id,x", *with_commas(rows("1{i},{x:.3f}"))], RATE | {"column": "2"}, "commas also marked decimals"),

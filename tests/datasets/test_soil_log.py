@@ -100,7 +100,7 @@ EXPORTS = {
     "a first column that starts empty": table(
         "battery,device,ts,moisture,temp", lambda t, m, c: f"{3.6 if t.day > 11 else 'NULL'},a1,{t.timestamp()},{m},{c}"
     ),
-    "line breaks in cells": table('time,"Soil\nmoisture",temp,note', '{t},{m},{c},"dry,\n6"" deep"'),
+    "line breaks in cells": table('time,"Soil\nmoisture",soil temp,note', '{t},{m},{c},"dry,\n6"" deep"'),
     "an empty first column": table("flag,rain,moisture,temp,time", ",0,{m},{c},{t}"),
     "no leading zeros": table(row="{t.year}/{t.month}/{t.day} {t.hour}:0:0, {m}, {c}"),
     "annotations": [

@@ -5,20 +5,11 @@ from pathlib import Path
 
 import click
 
+from qapla_cli.confirmation import ask_first, unless_doubted, yes_option
 from qapla_cli.database_option import database_option
 from qapla_cli.output import json_option, print_json_line
 from qapla_cli.radio_settings import kind_that_takes, pack_settings
-from qapla_cli.selection import (
-    ask_first,
-    block_option,
-    for_each,
-    names,
-    nodes_arguments,
-    report,
-    selected,
-    unless_doubted,
-    yes_option,
-)
+from qapla_cli.selection import block_option, for_each, names, nodes_arguments, report, selected
 from qapla_cli.spectra_text import spectra_lines
 from qapla_gateway.actions import Actions
 from qapla_gateway.fleet.database import FleetDatabase

@@ -2,9 +2,10 @@ from pathlib import Path
 
 import click
 
+from qapla_cli.confirmation import unless_doubted, yes_option
 from qapla_cli.database_option import database_option
 from qapla_cli.plot_options import plot_options, typed_plot_settings
-from qapla_cli.selection import nodes_arguments, report, selected, unless_doubted, yes_option
+from qapla_cli.selection import nodes_arguments, report, selected
 from qapla_gateway.actions import Actions
 from qapla_gateway.irrigation.crops import CROPS
 from qapla_gateway.irrigation.growth import STAGE_DAYS

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
+from qapla_cli.confirmation import unless_doubted
 from qapla_cli.output import json_option, print_json_line
 from qapla_cli.provisioning.board import SENSOR_ROLES, provision
 from qapla_cli.provisioning.keys import KeyKeeper, register_key_file
 from qapla_cli.provisioning.listing import list_node
 from qapla_cli.provisioning.plan import PlannedNode, read_plan, wished
 from qapla_cli.provisioning.summary import Summary
-from qapla_cli.selection import unless_doubted
 from qapla_device.console import Console
 from qapla_device.errors import DeviceError
 from qapla_device.settings import Settings

@@ -8,13 +8,12 @@ from zoneinfo import ZoneInfo
 
 import click
 
+from qapla_cli.confirmation import unless_doubted, yes_option
 from qapla_cli.output import json_option
 from qapla_cli.plot_options import plot_options, typed_plot_settings
-from qapla_cli.replay import soil as soil_replay
-from qapla_cli.replay import vibration as vibration_replay
 from qapla_cli.replay.bench import Files
-from qapla_cli.selection import unless_doubted, yes_option
 from qapla_datasets.options import SoilOptions, VibrationOptions
+from qapla_datasets.tables.cells import SEPARATORS
 from qapla_datasets.tables.dates import DATE_ORDERS
 from qapla_datasets.vibration.channel import MIN_BURST_SAMPLES
 from qapla_datasets.vibration.cutting import MAX_BURST_SAMPLES
@@ -77,6 +76,14 @@ replay_options = _with(
 )
 table_options = _with(
     [
+        click.option(
+            "--separator",
+            type=click.Choice(list(SEPARATORS)),
+            callback=lambda _context, _option, word: SEPARATORS.get(word),
+            help="What stands between a table's cells.",
+        ),
+        click.option("--header-line", type=click.IntRange(0, 10**5), metavar="N", help="The line of names, or 0."),
+        click.option("--first-line", type=click.IntRange(1, 10**5), metavar="N", help="The first line of data."),
         click.option("--time-column", metavar="COLUMN", help="Which column holds the time, or several: DATE,TIME."),
         click.option("--date-order", type=click.Choice(DATE_ORDERS), help="How to read a date such as 01/02/24."),
         click.option(
@@ -162,17 +169,22 @@ def vibration(
     """Replay a machine: CSV, TSV, WAV, MAT or NPZ, as one long recording or a folder of snapshots.
 
     \b
-    qapla replay vibration pump.wav --rpm 1450 --learn 100 --plot pump.png
+    qapla replay vibration pump.wav --g-per-unit 16 --rpm 1450 --learn 100 --plot pump.png
     qapla replay vibration snapshots/ --rate 20000 --column 1 --learn 120
     """
+    from qapla_cli.replay.vibration import replay
+
     files, machine = checked_files(path, db, state, plot), take_machine(reading)
-    vibration_replay.replay(files, VibrationOptions(**reading), machine, learn, seed, as_json)
+    replay(files, VibrationOptions(**reading), machine, learn, seed, as_json)
 
 
 @command.command()
 @click.argument("path", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--column", metavar="NAME_OR_NUMBER", help="Which column holds the moisture. Numbers count from 1.")
 @click.option("--temperature-column", metavar="COLUMN", help="Which holds the soil's temperature, or 'none'.")
+@click.option("--temperature-unit", type=click.Choice(list("cfk"), case_sensitive=False), help="Its scale.")
+@click.option("--deeper-columns", metavar="A,B", help="One or two probes under the first, or 'none'.")
+@click.option("--depths-cm", metavar="15/45/75", help="Each probe's depth.  [default: from the headings]")
 @click.option(
     "--unit",
     type=click.Choice(["vwc", "percent", "kpa", "raw"], case_sensitive=False),
@@ -209,7 +221,9 @@ def soil(
     qapla replay soil logger.csv --column VWC_1_Avg --plot plot.png
     qapla replay soil logger.csv --crop tomato --soil loam --rate 6mm/h
     """
+    from qapla_cli.replay.soil import replay  # It brings the whole gateway, which `analyze` need not wait for.
+
     files, described = checked_files(path, db, state, plot), typed_plot_settings(reading)
     unless_doubted(lambda confirmed: PlotSettings().changed(described, confirmed=confirmed), yes)
     options = SoilOptions(**{name: value for name, value in reading.items() if name not in PLOT_SETTINGS})
-    soil_replay.replay(files, options, refill_point, inverted, seed, as_json, described)
+    replay(files, options, refill_point, inverted, seed, as_json, described)

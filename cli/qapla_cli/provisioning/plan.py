@@ -46,10 +46,12 @@ def check_probe(resolved: Mapping[str, str]) -> None:
 
 
 def read_text(path: Path) -> str:
-    if path.stat().st_size > MAX_FILE_BYTES:
+    with path.open("rb") as stored:
+        content = stored.read(MAX_FILE_BYTES + 1)  # A pipe or a device states no size.
+    if len(content) > MAX_FILE_BYTES:
         raise DeviceError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         raise DeviceError(f"{path} is not UTF-8 text: save it as CSV UTF-8") from error
 
@@ -63,10 +65,9 @@ def _cleaned(cell: str) -> str:
 
 
 def _as_plain_number(value: str) -> str:
-    """A spreadsheet may write 600 as 600.0 or 6.00E+02, and 7.5 as 7,5. 1.800 and 1,000 stay as they are."""
-    if re.fullmatch(r"\d+[.,]0{1,2}|\d([.,]\d+)?E\+0\d", value):
-        number = Decimal(value.replace(",", "."))
-        return str(int(number)) if number == int(number) else value
+    """A spreadsheet may write 600 as 600.0 or 6.00E+02, and 7.5 as 7,5 or 7.5E+00. 1.800 and 1,000 stay."""
+    if re.fullmatch(r"\d+[.,]0{1,2}|-?\d+([.,]\d+)?[Ee][-+]0?\d", value):
+        return f"{Decimal(value.replace(',', '.')).normalize():f}"
     return re.sub(r"(?<=\d),(?=\d\d?(?!\d))", ".", value)
 
 

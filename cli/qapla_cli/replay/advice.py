@@ -24,7 +24,7 @@ class Adviser:
 
     def sentence(self, node: Mapping[str, str], database: Path | None) -> str:
         """A database keeps the plot's settings, and adds those that it had already."""
-        advice = self._stored(database, node["dev_eui"]) if database else self._advice(node["name"])
+        advice = self._stored(database, node["dev_eui"]) if database else self._advice(node["name"], node["depths_cm"])
         if advice is None:
             return "The watering plan leaves this plot out, since its node is paused or retired."
         return printable(wording.sentence(advice, advice.made_for))
@@ -36,9 +36,13 @@ class Adviser:
         plan = FleetDatabase(database).fleet(row["last_seen"]).plan
         return next((each for each in plan.advice if each.plot.id == row["id"]), None)
 
-    def _advice(self, name: str) -> Advice:
+    def _advice(self, name: str, depths_cm: str) -> Advice:
         time_s, result = self._last
-        probes = [] if result.moisture is None else [Probe(result.moisture, result.field_capacity)]
+        levels = (result.moisture, *result.deeper_moisture)
+        capacities = (result.field_capacity, *result.deeper_field_capacity)
+        depths_m = [None if depth == "none" else float(depth) / 100 for depth in depths_cm.split("/")]
+        layers = zip(levels, capacities, depths_m, strict=False) if result.moisture is not None else ()
+        probes = [Probe(level, capacity, depth_m) for level, capacity, depth_m in layers if level is not None]
         plot = PlotFacts(
             name,
             result.state,

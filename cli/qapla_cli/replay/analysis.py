@@ -66,7 +66,7 @@ class Analysis:
     @property
     def by_velocity(self) -> bool:
         """Velocity hides the high frequencies, and acceleration the low ones."""
-        return self.span_hz[1] <= VELOCITY_BAND_HZ[1]
+        return self.span_hz[1] <= VELOCITY_BAND_HZ[1] and self.present.result.velocity_mm_s is not None
 
     def spectra(self, *, of_envelope: bool) -> list[Spectrum]:
         """The present one, and then any healthy one."""
@@ -80,13 +80,13 @@ class Analysis:
 
     def lines(self, *, of_envelope: bool) -> list[dict[str, Any]]:
         present, *healthy = self.spectra(of_envelope=of_envelope)
-        shaft_hz = self.shaft_hz
+        shaft_hz, has_velocity = self.shaft_hz, not of_envelope and self.present.result.velocity_mm_s is not None
         return [
             {
                 "hz": rounded(line.hz),
                 "order": shaft_hz and rounded(line.hz / shaft_hz),
                 "rms_g": rounded(line.rms_g),
-                "velocity_mm_s": None if of_envelope else rounded(line.velocity_mm_s),
+                "velocity_mm_s": rounded(line.velocity_mm_s) if has_velocity else None,
                 "change_db": rounded(self._change_db(line, healthy[0])) if healthy else None,
                 "source": source(line.hz, shaft_hz, self.fault_orders) or None,
             }
@@ -122,7 +122,8 @@ def _shortfall(stretch: Stretch) -> str:
 
 def _measures(analysis: Analysis) -> Iterator[str]:
     result, healthy = analysis.present.result, analysis.healthy
-    before = f" The baseline has {healthy.result.velocity_mm_s:.3g} mm/s." if healthy else ""
+    before_mm_s = healthy and healthy.result.velocity_mm_s
+    before = f" The baseline has {before_mm_s:.3g} mm/s." if before_mm_s else ""
     yield f"Velocity: {diagnosis.severity(result)}.{before}{_shortfall(analysis.present.stretch)}"
     yield f"Acceleration: {result.rms_g:.3g} g RMS, {result.peak_g:.3g} g peak, kurtosis {result.kurtosis:.1f}."
     if not result.running:

@@ -13,6 +13,8 @@ from qapla_datasets.notes import Notes
 from qapla_datasets.options import VibrationOptions
 from qapla_datasets.vibration.array_files import BURST_NAMES
 from qapla_datasets.vibration.recording import Burst, Recording
+from qapla_datasets.vibration.units import Scale
+from qapla_device.results import VibrationResult
 
 
 def _has_three_axes(path: Path) -> bool:
@@ -30,6 +32,13 @@ class AllAxes:
         columns = BURST_NAMES if options.column is None and _has_three_axes(path) else (options.column,)
         self.first = Recording(path, replace(options, column=columns[0]), notes)
         self._others = [Recording(path, replace(options, column=column), Notes()) for column in columns[1:]]
+
+    def within_scale(self, result: VibrationResult) -> VibrationResult:
+        """No zone rests on a unit that was assumed, and no velocity on samples that are not in g."""
+        if self.first.scale == Scale.KNOWN:
+            return result
+        velocity_mm_s = result.velocity_mm_s if self.first.scale == Scale.ASSUMED else None
+        return replace(result, zone=None, velocity_mm_s=velocity_mm_s)
 
     def __iter__(self) -> Iterator[tuple[Burst, NDArray[np.float32]]]:
         others = [iter(recording) for recording in self._others]

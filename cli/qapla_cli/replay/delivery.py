@@ -8,8 +8,6 @@ from pathlib import Path
 from qapla_device.radio import Uplink
 from qapla_gateway import messages
 from qapla_gateway.clock import SimulatedClock
-from qapla_gateway.fleet.lookup import NodeLookup
-from qapla_gateway.gateway import Gateway
 
 LINK = "replay"
 FRAMES_PER_COMMIT = 500  # A gateway that shares the database must not wait long for it.
@@ -23,6 +21,9 @@ def device_id(*identity: object) -> str:
 
 class Delivery:
     def __init__(self, database: Path) -> None:
+        from qapla_gateway.fleet.lookup import NodeLookup
+        from qapla_gateway.gateway import Gateway  # Only now, since most replays store nothing.
+
         # Only the date moves. If time passed as well, the nodes of earlier replays would fall silent.
         self._clock = SimulatedClock()
         self._gateway = Gateway(database, self._clock)

@@ -40,7 +40,11 @@ def finding(result: VibrationResult) -> str:
 
 
 def severity(result: VibrationResult) -> str:
-    return f"{result.velocity_mm_s:.3g} mm/s, zone {result.zone} ({ZONES[result.zone]})" if result.zone else "unknown"
+    if result.zone:
+        return f"{result.velocity_mm_s:.3g} mm/s, zone {result.zone} ({ZONES[result.zone]})"
+    if result.velocity_mm_s is None:
+        return "unknown"
+    return f"{result.velocity_mm_s:.3g} mm/s if the samples are in g (--g-per-unit 1 gives the zone)"
 
 
 def trend(result: VibrationResult) -> str:

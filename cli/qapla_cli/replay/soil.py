@@ -46,7 +46,7 @@ def replay(
     inverted = inverted or log.rises_when_drier
     # A water content that falls with wetness is no water content.
     unit = "raw" if inverted and log.unit != "kpa" else log.unit
-    settings = Settings(role="soil", seed=seed, unit=unit)
+    settings = Settings(role="soil", seed=seed, unit=unit, depths_cm="/".join(map(str, log.depths_cm)) or None)
     with (
         Bench(settings, files, notes, float(log.times_s[0]), log.has_clock) as bench,
         share_bar("replaying", as_json) as show,
@@ -59,8 +59,9 @@ def replay(
             picture = SoilPicture(log, UNIT_NAMES.get(unit))
         if refill_point is not None:
             bench.send(Action.SET_REFILL_POINT, sign * refill_point)
+        deeper = zip(*(map(float, sign * probe) for probe in log.deeper), strict=True)
         for time_s, moisture, temperature_c in log:
-            result = bench.node.read_soil(bench.node_time(time_s), sign * moisture, temperature_c)
+            result = bench.node.read_soil(bench.node_time(time_s), sign * moisture, temperature_c, next(deeper, ()))
             if refill_point is not None and not _has_refill_point(result, refill_point):
                 raise click.BadParameter(
                     f"no soil reads {refill_point:g} in the unit {unit}", param_hint="--refill-point"

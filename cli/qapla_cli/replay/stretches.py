@@ -21,6 +21,7 @@ LONGEST_STRETCH_S = 10.0  # A machine's speed may wander over a longer one.
 LONGEST_BURST_S = 2.0
 LEARNED_BURSTS, JUDGED_BURSTS = 64, 36
 SAME_RATE_SHARE = 0.05
+MOST_HELD_SAMPLES = 2**22
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,11 @@ class Examined:
             return Learner(stretch.rate_hz, nameplate=nameplate).analyze(stretch.axes_g, range_g=stretch.range_g or 0)
 
         self.path, self.notes, self.length_s = path, Notes(), 0.0
-        recording, results = AllAxes(path, options, self.notes), []
+        recording, results = AllAxes(path, options, self.notes), list[VibrationResult]()
+        held, samples = list[Stretch](), 0
         for stretch in _stretches(recording):
+            samples += stretch.axes_g.size
+            held = [*held, stretch] if samples <= MOST_HELD_SAMPLES or not results else []
             results.append(examine(stretch)[0])
             self.length_s += stretch.axes_g.shape[1] / stretch.rate_hz
         self.source, self.count = recording.first.source, len(results)
@@ -80,10 +84,11 @@ class Examined:
         running = [index for index, result in enumerate(results) if result.sensor == "ok" and result.running]
         wanted = {typical, *running[:: max(1, -(-len(running) // LEARNED_BURSTS))]}
         # Reading it twice keeps a long recording out of memory.
-        again = _stretches(AllAxes(path, options, Notes())) if len(results) > 1 else [stretch]
+        again = held or _stretches(AllAxes(path, options, Notes()))
         kept = {index: stretch for index, stretch in enumerate(again) if index in wanted}
         self.stretch, self.running = kept[typical], list(kept.values())
-        self.result, self.curves = examine(self.stretch)
+        result, self.curves = examine(self.stretch)
+        self.result = recording.within_scale(result)
 
 
 def _bursts(stretches: Sequence[Stretch], length: int, count: int) -> Iterator[Stretch]:

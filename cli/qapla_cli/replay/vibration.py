@@ -8,8 +8,10 @@ from qapla_cli.replay.axes import AllAxes
 from qapla_cli.replay.bench import Bench, Files, name_after
 from qapla_cli.replay.timeline import Spell, Timeline
 from qapla_cli.replay.wording import counted, iso_time, print_summary, rounded
+from qapla_datasets.errors import DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import VibrationOptions
+from qapla_datasets.vibration.units import Scale
 from qapla_device.results import VibrationResult
 from qapla_device.settings import Settings
 from qapla_device.vibration_learner import Nameplate
@@ -28,6 +30,8 @@ def replay(
     all_axes = AllAxes(files.recording, options, notes)
     recording, bursts = all_axes.first, iter(all_axes)
     first, first_axes_g = next(bursts)
+    if files.database and recording.scale != Scale.KNOWN:
+        raise DataError(f"{files.recording}: stored reports hold zones. Give its scale with --g-per-unit, 1 for g")
     timeline = Timeline[VibrationResult](recording.has_clock)
     picture, last_running = None, None
     if files.plot:
@@ -42,8 +46,9 @@ def replay(
     ):
         for burst, axes_g in chain([(first, first_axes_g)], bursts):
             result = bench.node.read_burst(bench.node_time(burst.time_s), axes_g, burst.rate_hz, burst.range_g)
+            result = all_axes.within_scale(result)
             timeline.add(burst.time_s, result)
-            last_running = result if result.running and result.zone else last_running
+            last_running = result if result.running and result.sensor == "ok" else last_running
             if result.sensor != "ok":
                 notes.count(f"Bursts that the node did not learn from, finding the sensor {result.sensor}")
             show(burst.share_read)

@@ -1,9 +1,8 @@
 """Reads one probe's readings from a logger's export, oldest first."""
 
 import math
-from array import array
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +12,16 @@ from qapla_datasets.columns import Column, listing
 from qapla_datasets.errors import DataError, naming
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import SoilOptions
-from qapla_datasets.soil.columns import holds_moisture_and_tension, moisture_column, temperature_column
+from qapla_datasets.soil.columns import deeper_columns, holds_moisture_and_tension, moisture_column, temperature_column
 from qapla_datasets.soil.probes import ProbeCheck
 from qapla_datasets.soil.temperature import in_celsius
 from qapla_datasets.soil.units import rises_when_drier, with_unit
-from qapla_datasets.tables.cells import Kind, Row
-from qapla_datasets.tables.dates import DATE_ORDERS, ByOrder, settle_order
+from qapla_datasets.tables.cells import Kind
+from qapla_datasets.tables.dates import settle_order
 from qapla_datasets.tables.numbers import MISSING_CODES
+from qapla_datasets.tables.readers import Reader, text_reader
 from qapla_datasets.tables.table import Table, open_table
-from qapla_datasets.tables.timestamps import Timestamps, find_timestamps, note_unread_times
+from qapla_datasets.tables.timestamps import example_of, find_timestamps, note_unread_times
 
 __all__ = ["read_soil_log"]
 
@@ -41,6 +41,8 @@ class SoilLog:
     source: str  # Which columns these came from.
     unit: str | None = None  # vwc, percent, kpa (with the file's sign) or raw; None if nothing states it.
     rises_when_drier: bool = False  # As a resistance does.
+    deeper: list[NDArray[np.float64]] = field(default_factory=list)  # The probes under it, from the top down.
+    depths_cm: list[float] = field(default_factory=list)  # Of it and of those, if they are known.
 
     def __iter__(self) -> Iterator[tuple[float, float, float]]:
         return zip(map(float, self.times_s), map(float, self.moisture), map(float, self.temperature_c), strict=True)
@@ -57,38 +59,52 @@ def read_soil_log(
                 "no column holds dates that qapla knows, such as 2024-05-31 14:30. Name it with --time-column, "
                 f"or give the seconds between rows with --interval:{listing(table.columns)}"
             )
-        timing = timestamps.columns if timestamps else []
+        timing = list(timestamps.columns) if timestamps else []
         numeric = [c for c in table.columns_of(Kind.NUMBER, Kind.MISSING) if c not in timing and (c.name or c.examples)]
         moisture = moisture_column(numeric, table.columns, options)
         if moisture in timing:
             raise DataError(f"{moisture} holds the time. Choose another with --column:{listing(numeric)}")
         temperature = temperature_column(numeric, table.columns, moisture, options, notes)
-        probes = ProbeCheck([column for column in table.columns if column not in (*timing, moisture, temperature)])
+        deeper, depths_cm = deeper_columns(numeric, table.columns, moisture, options, notes)
+        probes = ProbeCheck([c for c in table.columns if c not in (*timing, moisture, temperature, *deeper)])
 
-        values = _read_values(table, timestamps, moisture, temperature, probes, on_progress)
+        readers = [table.numbers(column) for column in (moisture, temperature or moisture)]
+        readers += [_or_missing(table.numbers(column)) for column in deeper]
+        values = _read_values(table, [*readers, *([timestamps] if timestamps else [])], probes, on_progress)
+        levels, degrees, *deeper_levels = map(_without_codes, values[: len(readers)])
         if timestamps:
-            times_s = values[:, 2 + settle_order(values[:, 2:], timestamps.example, options.date_order)]
+            times_s = values[-1][:, settle_order(values[-1], example_of(timestamps), options.date_order)]
         else:
-            times_s = np.arange(len(values), dtype=np.float64) * (options.interval_s or 0.0)
-        readings = np.c_[_without_codes(values[:, 0]), _without_codes(values[:, 1])]
-        probes.refuse_mixed(times_s, readings[:, 0])
-        kept = _in_time_order(times_s, readings[:, 0], notes)
+            times_s = np.arange(len(levels), dtype=np.float64) * (options.interval_s or 0.0)
+        probes.refuse_mixed(times_s, levels)
+        kept = _in_time_order(times_s, levels, notes)
         if not len(kept):
             raise DataError(f"{moisture} holds no readings. Choose another with --column:{listing(numeric)}")
         if not holds_moisture_and_tension(numeric):  # One unit among the details cannot be that of both.
             moisture = table.under_details(moisture)
         moisture = _with_unit_beside(moisture, table)
-        levels, unit = with_unit(moisture, readings[kept, 0], options.unit, notes)
+        all_levels = np.array([each[kept] for each in (levels, *deeper_levels)])
+        all_levels, unit = with_unit(moisture, all_levels, options.unit, notes)
         if timestamps and np.all(np.diff(times_s[kept]) >= SHORTEST_DAY_S):  # The dates alone were read.
             note_unread_times(table, timing, notes)
+        temperature_c = np.full(len(kept), math.nan)
+        if temperature:
+            temperature_c = in_celsius(table.under_details(temperature), degrees[kept], options.temperature_unit, notes)
 
-    temperature_c = readings[kept, 1]
-    if temperature:
-        temperature_c = in_celsius(table.under_details(temperature), temperature_c, notes)
-    source = f"moisture from {moisture}" + (f", temperature from {temperature}" if temperature else "")
+    thermometers = [temperature] if temperature else []
+    roles = {"moisture": [moisture], "deeper probes": deeper, "temperature": thermometers, "times": timing}
+    source = ", ".join(f"{role} from {' and '.join(map(str, each))}" for role, each in roles.items() if each)
     if inverted := unit == "raw" and rises_when_drier(moisture):
         notes.say(f"By its heading, {moisture} was taken to rise as the soil dries.")
-    return SoilLog(times_s[kept], levels, temperature_c, bool(timestamps), source, unit, inverted)
+    levels, *deeper_levels = all_levels
+    return SoilLog(
+        times_s[kept], levels, temperature_c, bool(timestamps), source, unit, inverted, deeper_levels, depths_cm
+    )
+
+
+def _or_missing(reader: Reader) -> Reader:
+    """As on a node, a deeper probe that fails costs only its own reading."""
+    return reader._replace(read=lambda cells, faults: reader.read(cells, {}))
 
 
 def _with_unit_beside(column: Column, table: Table) -> Column:
@@ -96,34 +112,19 @@ def _with_unit_beside(column: Column, table: Table) -> Column:
     following = table.columns[column.index + 1 : column.index + 2]
     if column.unit or not following or not following[0].words & {"unit", "units", "uom"}:
         return column
-    units = set(table.head(lambda row: row[column.index + 1])) - {""}
+    units = set(table.head(text_reader(following[0]))) - {""}
     return replace(column, unit=units.pop()) if len(units) == 1 else column
 
 
 def _read_values(
-    table: Table,
-    timestamps: Timestamps | None,
-    moisture: Column,
-    temperature: Column | None,
-    probes: ProbeCheck,
-    on_progress: Callable[[float], None],
-) -> NDArray[np.float64]:
-    """For each row: moisture, temperature, and its time in each of DATE_ORDERS."""
-    read_moisture = table.number_reader(moisture)
-    read_temperature = table.number_reader(temperature) if temperature else lambda row: math.nan
-    no_time: ByOrder = (math.nan,) * len(DATE_ORDERS)
-
-    def parse(row: Row) -> tuple[Row, tuple[float, ...]]:
-        time_s = timestamps.read(row) if timestamps else no_time
-        return row, (read_moisture(row), read_temperature(row), *time_s)
-
-    values = array("d")
-    for count, (row, numbers) in enumerate(table.rows(parse)):
-        values.extend(numbers)
-        probes.add(row)
-        if count % 1000 == 0:
-            on_progress(table.share_read)
-    return np.frombuffer(values, np.float64).reshape(-1, 2 + len(DATE_ORDERS))
+    table: Table, readers: list[Reader], probes: ProbeCheck, on_progress: Callable[[float], None]
+) -> list[NDArray[np.float64]]:
+    blocks = []
+    for block in table.read([*readers, *map(text_reader, probes.columns)]):
+        blocks.append(block[: len(readers)])
+        probes.add(block[len(readers) :])
+        on_progress(table.lines.share_read)
+    return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
 
 
 def _without_codes(values: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from qapla_datasets.columns import Column
 from qapla_datasets.errors import DataError
-from qapla_datasets.tables.cells import Row
+from qapla_datasets.tables.readers import Values, distinct
 
 MOST_LABELS = 250
 DAYLIGHT_SAVING_S = 3600
@@ -24,15 +24,18 @@ class ProbeCheck:
     """Follows each column that has only a few values, as one that labels probes would."""
 
     def __init__(self, columns: Sequence[Column]) -> None:
-        self._columns = {column.index: column for column in columns}
-        self._labels: dict[int, dict[str, int]] = {column.index: {} for column in columns}
-        self._label_of_row = {column.index: bytearray() for column in columns}
+        self.columns = [column for column in columns if len(set(column.examples)) <= MOST_LABELS]
+        self._labels: dict[int, dict[str, int]] = {place: {} for place in range(len(self.columns))}
+        self._label_of_row = [bytearray() for _ in self.columns]
 
-    def add(self, row: Row) -> None:
-        for index, labels in list(self._labels.items()):
-            self._label_of_row[index].append(labels.setdefault(row[index].strip(), len(labels)))
+    def add(self, cells: Sequence[Values]) -> None:
+        """The next rows of each of `columns`."""
+        for place, labels in list(self._labels.items()):
+            texts, text_of_row = distinct(cells[place])
+            numbers = np.array([labels.setdefault(text.strip(), len(labels)) for text in texts])
+            self._label_of_row[place] += numbers[text_of_row].astype(np.uint8).tobytes()
             if len(labels) > MOST_LABELS:
-                del self._labels[index], self._label_of_row[index]
+                del self._labels[place]
 
     def refuse_mixed(self, times_s: NDArray[np.float64], moisture: NDArray[np.float64]) -> None:
         """Takes the time and moisture of each row that was added, in the file's order."""
@@ -40,7 +43,7 @@ class ProbeCheck:
         times_s, moisture = times_s[present], moisture[present]
         mixed = _is_mixed(times_s, moisture)
         for index, labels in sorted(self._labels.items(), key=lambda item: max(map(len, item[1]))):
-            column = self._columns[index]
+            column = self.columns[index]
             identifies = column.words & IDENTITY_WORDS and column.words <= IDENTITY_WORDS | QUALIFIERS
             if not 1 < len(labels) <= len(times_s) / 2 or not (identifies or mixed):
                 continue

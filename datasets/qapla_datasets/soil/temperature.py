@@ -6,20 +6,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qapla_datasets.columns import Column, folded, heading_parts, phrase
+from qapla_datasets.errors import DataError
 from qapla_datasets.notes import Notes
 
 SCALES = {"c": "Celsius", "f": "Fahrenheit", "k": "kelvins"}
 MARKED_SCALE = re.compile(r"(?:°|deg(?:rees?)?)[ _.]?([cfk])(?![a-z])|(c)elsius|(f)ahrenheit|(k)elvin")
-TEMPERATURE_WORD = re.compile(r"temp|therm|\b(?:t|ts|tsoil|sto?)\b")
-HOTTEST_USUAL_C, COLDEST_K = 45, 220
+TEMPERATURE_WORD = re.compile(r"te?mp|therm|\b(?:t|ts|tsoil|sto?)\b")
+HOTTEST_USUAL_C, COLDEST_USUAL_F, COLDEST_K = 45, 22, 220
 
 
-def in_celsius(column: Column, values: NDArray[np.float64], notes: Notes) -> NDArray[np.float64]:
+def in_celsius(column: Column, values: NDArray[np.float64], told: str | None, notes: Notes) -> NDArray[np.float64]:
     """Where no heading names the scale, readings that no soil gives in Celsius do."""
     known = values[np.isfinite(values)]
     usual = np.median(known) if len(known) else 0
     likely = "kelvins" if usual > COLDEST_K else "Fahrenheit" if usual > HOTTEST_USUAL_C else "Celsius"
-    scale = _named_scale(column) or likely
+    if told and told.casefold() not in SCALES:
+        raise DataError(f"{told!r} is not a scale. Pass --temperature-unit with c, f or k")
+    scale = SCALES[told.casefold()] if told else _named_scale(column) or likely
+    is_doubtful = not told and scale == "Fahrenheit" and not MARKED_SCALE.search(column.name_and_unit)
+    if is_doubtful and len(known) and usual < COLDEST_USUAL_F:
+        raise DataError(f"{column} reads about {usual:g}, which may be °C or °F. Pass --temperature-unit c or f")
     if scale == "Celsius" or (scale == "kelvins" and usual < COLDEST_K):  # K is also a type of thermocouple.
         return values
     notes.say(f"The temperature was converted from {scale}.")

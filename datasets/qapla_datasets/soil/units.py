@@ -40,9 +40,10 @@ OVEN_DRY_PF = 7
 
 
 def with_unit(
-    column: Column, values: NDArray[np.float64], told: str | None, notes: Notes
+    column: Column, probes: NDArray[np.float64], told: str | None, notes: Notes
 ) -> tuple[NDArray[np.float64], str | None]:
-    """Tension comes back in kPa, with the file's sign. The unit is None if nothing states it."""
+    """Takes a row for each probe, with this column's first. Tension comes back in kPa, with the file's sign."""
+    values = probes[0]
     if told not in (None, *SOIL_UNITS):
         raise DataError(f"{told!r} is not a unit. Pass --unit with one of {', '.join(SOIL_UNITS)}")
     headed = _headed_unit(column)
@@ -53,16 +54,22 @@ def with_unit(
         notes.say(f"The heading of {column} speaks of {named}, but it was read as {told}, as --unit says.")
     if unit == "kpa" and kpa_per_unit and kpa_per_unit != 1:
         notes.say(f"The tension was converted from {headed} to kPa.")
-        linear = 10 ** np.minimum(values, OVEN_DRY_PF) if headed == "pf" else values  # pF is the logarithm of cm.
+        linear = 10 ** np.minimum(probes, OVEN_DRY_PF) if headed == "pf" else probes  # pF is the logarithm of cm.
         return (linear * kpa_per_unit).round(6), unit
+    if not told and unit == "kpa" and np.min(values) > 0 and np.max(values) < 1:
+        raise DataError(f"{column} reads about {np.median(values):g}, which is little for kPa. Pass --unit kpa or vwc")
     if headed == "tension" and not told:
         notes.say("The tension states no unit and was taken to be in kPa, which is the same as centibars (--unit).")
     if unit in ("vwc", "percent") and (fitting := _water_content_unit(values)) != unit:
         if told:
             raise DataError(f"{column} reads about {np.median(values):g}, which is not {told}. Try --unit {fitting}")
         notes.say(f"{column} reads about {np.median(values):g}, so its unit was taken to be {fitting} (--unit).")
-        return values, fitting
-    return values, unit
+        return probes, fitting
+    return probes, unit
+
+
+def share_a_unit(column: Column, other: Column) -> bool:
+    return _headed_unit(other) in (None, _headed_unit(column))
 
 
 def rises_when_drier(column: Column) -> bool:
@@ -112,7 +119,8 @@ def _stated_unit(name: str, unit: str) -> str | None:
                 return stated[stated.lastindex or 0]
         parts = [re.sub(r"\d ?%", "", part) for part in parts]  # A treatment, such as 50% ETc.
     for part, part_words in zip(parts, spelled_parts, strict=True):
-        if pressure := PRESSURE.search(part_words):
+        names_a_plot = part is parts[-1] and WATER_CONTENT.search(part_words)  # As CB does in VWC_CB_10cm.
+        if not names_a_plot and (pressure := PRESSURE.search(part_words)):
             return pressure[1]
         if not is_raw and re.search(r"%|\b(percent|pct)\b", f"{part} {part_words}"):
             return "percent"

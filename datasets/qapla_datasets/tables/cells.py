@@ -2,14 +2,17 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
+from functools import lru_cache
+from typing import Any
 
-from qapla_datasets.tables.dates import is_clock, is_date
+from qapla_datasets.tables.dates import LONGEST_VALUE, is_clock, is_date
 from qapla_datasets.tables.numbers import is_missing, match_number
 
 SPACES = " "  # As a separator: any run of spaces and tabs.
-LONGEST_VALUE = 64
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": SPACES}
 
 Row = list[str]
 
@@ -25,6 +28,7 @@ class Kind(Enum):
 VALUES = (Kind.NUMBER, Kind.DATE, Kind.CLOCK)
 
 
+@lru_cache(maxsize=1024)
 def kind_of(cell: str) -> Kind:
     if is_missing(cell):
         return Kind.MISSING
@@ -35,11 +39,16 @@ def kind_of(cell: str) -> Kind:
     return Kind.CLOCK if is_clock(cell) else Kind.DATE if is_date(cell) else Kind.TEXT
 
 
+def usual_kind(cells: Iterable[str]) -> Kind:
+    counts = Counter(kind for kind in map(kind_of, cells) if kind != Kind.MISSING)
+    return counts.most_common(1)[0][0] if counts else Kind.MISSING
+
+
 def is_comment(row: Sequence[str]) -> bool:
     return row[0].startswith("#") and not is_missing(row[0])
 
 
-def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+def split_rows(lines: Iterable[str], separator: str) -> Any:
     if separator == SPACES:
         lines = (line.replace("\t", " ").strip() for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)

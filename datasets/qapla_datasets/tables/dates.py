@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 
@@ -10,7 +11,9 @@ from dateutil import parser
 from numpy.typing import NDArray
 
 from qapla_datasets.errors import DamagedError, DataError
+from qapla_datasets.tables.readers import Faults, distinct, each
 
+LONGEST_VALUE = 64
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 ByOrder = tuple[float, ...]
 """The Unix seconds that a spelling means in each of DATE_ORDERS; NaN where it means nothing."""
@@ -24,6 +27,7 @@ CLOCK = re.compile(
 DOTTED_CLOCK = re.compile(r"(?<=\d[ T_])(\d\d?)[.h-](\d\d)(?:[.-](\d\d))?$")
 BARE_CLOCK = re.compile(r"(?<=\d{4}-\d\d-\d\d[ T])(\d\d)(\d\d)?$")
 COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:[T_ ]?([01]\d|2[0-4])(?:(\d\d)(\d\d)?)?(Z?))?")
+COMPACT_SHAPE = re.compile(r"0{8}[T_ ]?(?P<hour>00)(?P<minute>00)(?P<second>00)?Z?")
 NUMERIC_DATE = re.compile(r"(\d{4}|\d\d?)[-/.年] ?(\d\d?)[-/.月] ?(\d{4}|\d\d?)日?")
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -52,11 +56,33 @@ def zone_in(text: str) -> tzinfo | None:
     return _offset(named) if named else None
 
 
-def parse_clock(cell: str) -> float:
-    """Seconds since midnight."""
-    if not (clock := CLOCK.fullmatch(cell)):
-        raise DamagedError(f"{cell[:40]!r} is not a time of day")
-    return _since_midnight(clock).total_seconds()
+def parse_dates(cells: Sequence[str], zone: tzinfo | None, faults: Faults, whole_ms: bool) -> NDArray[np.float64]:
+    """A row of `ByOrder` for each cell. The clock's digits are taken out in bulk, which leaves few cells to parse."""
+    spelled = np.array(cells, f"U{min(LONGEST_VALUE, max(map(len, cells), default=0)) + 1}")
+    codes = spelled.view(np.uint32).reshape(len(cells), spelled.itemsize // 4)
+    digits, clock_s = codes - np.uint32(ord("0")), np.zeros(len(cells))
+    shapes, shape_of_row = distinct(np.where(digits < 10, np.uint32(ord("0")), codes).view(spelled.dtype).ravel())
+    for number, shape in enumerate(shapes):
+        if not (clock := CLOCK.search(shape) or COMPACT_SHAPE.fullmatch(shape)):
+            continue
+        hours_are_even = not clock.groupdict().get("half") and isinstance(zone, timezone | None)
+        for part, unit_s, limit in [("second", 1, 60), ("minute", 60, 60), ("hour", 3600, 24)][: 2 + hours_are_even]:
+            places = [at for at in range(*clock.span(part)) if shape[at] == "0"]
+            decimals = len((clock[part] or "").replace(",", ".").partition(".")[2])
+            weights = 10.0 ** np.arange(len(places) - decimals - 1, -decimals - 1, -1)
+            weights[len(places) - decimals :] /= 10 ** max(0, 3 - decimals) if whole_ms else 1
+            rows = np.flatnonzero(shape_of_row == number)
+            values = digits[rows[:, None], places] @ weights if places else np.zeros(len(rows))
+            rows, values = rows[values < limit], values[values < limit]
+            clock_s[rows] += unit_s * values
+            codes[rows[:, None], places] = ord("0")
+    nothing, (days, day_of_row) = (math.nan,) * len(DATE_ORDERS), distinct(spelled)
+    times_s = np.reshape(each(lambda day: parse_date(day, zone), days, {}, nothing), (-1, len(nothing)))[day_of_row]
+    unread, found = np.flatnonzero(np.isnan(times_s).all(axis=1)).tolist(), Faults()
+    each(lambda at: parse_date(cells[at], zone), unread, found, None)  # For a message that quotes the cell as it is.
+    for position, at in enumerate(unread):
+        faults.setdefault(at, found.get(position, DamagedError(f"{cells[at][:40]!r} is not a date")))
+    return times_s + clock_s[:, None]
 
 
 def parse_date(cell: str, zone: tzinfo | None) -> ByOrder:
@@ -102,6 +128,7 @@ def _refuse_half_converted(times: NDArray[np.float64]) -> None:
 
 
 def _split(cell: str) -> tuple[str, re.Match[str] | None]:
+    cell = cell.strip("' ")
     if compact := COMPACT.fullmatch(cell):
         cell = "{}-{}-{} {}:{}:{}{}".format(*compact.groups("00")[:6], compact[7] or "")
     elif ":" not in cell:

@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 from qapla_datasets.columns import Column, words
-from qapla_datasets.tables.cells import SPACES, VALUES, Kind, Row, is_comment, kind_of
+from qapla_datasets.tables.cells import SPACES, VALUES, Kind, Row, is_comment, kind_of, split_line
 from qapla_datasets.tables.numbers import is_missing, match_number
 
 HEADER_ROWS = 6
 UNIT = re.compile(
-    r"[(\[].*[)\]]|\S{0,4}[/%°^]\S{0,4}|deg.{0,6}|[mu]?s|sec|m?g|m?v|[cf]|[cm]m|[hkm]pa|cb|cbar"
+    r"[(\[].*[)\]]|\S{0,4}[/%°^]\S{0,4}|deg.{0,6}|[mu]?s|sec|m?g|m?v|[cf]|[cm]m|[hkm]pa|cb|[cm]?bars?|centibars?|psi|fahrenheit"
     r"|utc|ts|rn|avg|smp|tot|units?",
     re.IGNORECASE,
 )
@@ -18,15 +19,19 @@ SECTION_RULE = re.compile(r"([*=-]{3,}).*\1|\[\w+\]")  # Such as ***End_of_Heade
 FAMILIAR_NAME = re.compile(r"time|date|moist|water|vwc|temp|acc|vib|^[xyz]$", re.IGNORECASE)
 
 
-def only_counts(row: Row) -> bool:
+def only_counts(row: Sequence[str]) -> bool:
     """How pandas heads columns that have no names. Fewer than three such cells could be samples."""
-    cells = row if row[:1] != [""] else row[1:]
+    cells = list(row[1:] if row and not row[0] else row)
     return (len(cells) > 2 or 0 < len(cells) < len(row)) and cells == list(map(str, range(len(cells))))
 
 
-def aligned(names: Row, kinds: list[Kind], separator: str, numbered_rows: bool) -> Row:
+def aligned(names: Row, kinds: list[Kind], separator: str, first_lines: Sequence[str]) -> Row:
     """R names no column of row numbers, and between spaces a date and its time are two cells under one name."""
-    nameless = [0] if numbered_rows else []
+    if len(names) >= len(kinds):
+        return names
+    # Between commas, only the quotes tell R's row numbers from an id before a number split at its decimal comma.
+    rows = [split_line(line, separator) for line in first_lines if separator != "," or line.startswith('"')]
+    nameless = [0] if [row[:1] for row in rows] == [["1"], ["2"]] and rows[0][-1] else []
     if separator == SPACES:
         nameless += [index for index, pair in enumerate(pairwise(kinds), 1) if pair == (Kind.DATE, Kind.CLOCK)]
     if len(names) + len(nameless) != len(kinds) or set(map(kind_of, names)) != {Kind.TEXT}:
@@ -35,20 +40,28 @@ def aligned(names: Row, kinds: list[Kind], separator: str, numbered_rows: bool) 
     return ["" if index in nameless else next(cells) for index in range(len(kinds))]
 
 
-def header_rows(preamble: list[Row], filled_width: int, separator: str) -> list[Row]:
-    """The rows just above the data that have a cell for every column. Any other could misname them."""
-    header: list[Row] = []
-    rows = [row for row in preamble if re.search(r"[\w%]", "".join(row)) and not only_counts(row)][-HEADER_ROWS:]
-    rules = [index for index, row in enumerate(rows[:-1]) if SECTION_RULE.fullmatch(row[0]) and not any(row[1:])]
-    rows = rows[rules[-1] + 1 :] if rules else rows
-    if any(not is_comment(row) and FAMILIAR_NAME.search(" ".join(row)) for row in rows[-1:]):
-        rows = [row for row in rows if not is_comment(row)]
-    for row in rows:
-        is_marker = row[0] in ("#", "%") if separator == SPACES else row[0].startswith(";") and len(row) > filled_width
+def header_rows(preamble: list[Row], kinds: list[Kind], separator: str, names_at: int | None) -> dict[int, Row]:
+    """By their places, the rows just above the data that have a cell for every column. Any other could misname them."""
+    width = max((index + 1 for index, kind in enumerate(kinds) if kind != Kind.MISSING), default=len(kinds))
+    places = [at for at, row in enumerate(preamble) if re.search(r"[\w%]", "".join(row)) and not only_counts(row)]
+    rules = [at for at in places[:-1] if SECTION_RULE.fullmatch(preamble[at][0]) and not any(preamble[at][1:])]
+    places = [at for at in places[-HEADER_ROWS:] if at > max(rules, default=-1)]
+    if any(not is_comment(preamble[at]) and FAMILIAR_NAME.search(" ".join(preamble[at])) for at in places[-1:]):
+        places = [at for at in places if not is_comment(preamble[at])]
+    header = {}
+    for at, row in enumerate(preamble):
+        is_marker = row[:1] in (["#"], ["%"]) if separator == SPACES else len(row) > width and row[0].startswith(";")
         cells = row[1:] if is_marker else row
-        if len(cells) == filled_width or (len(cells) > filled_width and separator != SPACES):
-            header.append([_tidy(cell) for cell in cells])
+        if at == names_at or (at in places and (len(cells) == width or (len(cells) > width and separator != SPACES))):
+            header[at] = [_tidy(cell) for cell in cells]
     return header
+
+
+def row_of_names(header: dict[int, Row], width: int) -> int | None:
+    """None if there is at most a title, which a spreadsheet has padded with separators."""
+    rows = [row[:width] for row in header.values()]
+    best = max(range(len(rows)), key=lambda position: _naming_power(rows[position], position), default=0)
+    return list(header)[best] if rows and 2 * sum(map(bool, rows[best])) >= width else None
 
 
 def labelled_units(preamble: list[Row]) -> Row:
@@ -57,24 +70,26 @@ def labelled_units(preamble: list[Row]) -> Row:
     return next((["", *map(_tidy, row[1:])] for row in labelled if not row[0].casefold().startswith("x")), [])
 
 
-def name_columns(header: list[Row], stated_units: Row, data: list[Row], width: int) -> list[Column]:
-    names_at = max(
-        range(len(header)), key=lambda position: _naming_power(header[position][:width], position), default=0
-    )
-    if not header or 2 * sum(map(bool, header[names_at][:width])) < width:
-        header, names_at = [[""] * width], 0  # At most a title, which a spreadsheet has padded with separators.
+def name_columns(header: dict[int, Row], names_at: int | None, units: Row, data: list[Row], width: int) -> list[Column]:
+    header, names_at = ({0: []}, 0) if names_at is None else (header, names_at)
     width = max(width, len(header[names_at]))
-    header = [(row + [""] * width)[:width] for row in header]
+    header = {at: (row + [""] * width)[:width] for at, row in header.items()}
     first_named = next((index for index, name in enumerate(header[names_at]) if name), 0)
-    groups = _groups([row for row in header[:names_at] if _heads_groups(row, first_named, data)], width)
-    names = _told_apart(_unmerged(*header[names_at : names_at + 2]), groups)
+    above = [row for at, row in header.items() if at < names_at and _heads_groups(row, first_named, data)]
+    below = [row for at, row in header.items() if at > names_at]
+    origins = [_origins(row) for row in above]
+    names = _unmerged(header[names_at], *below[:1])
+    repeats = Counter(names)
     columns = []
     for index in range(width):
         examples = tuple(row[index] for row in data if index < len(row) and not is_missing(row[index]))
         number = match_number(examples[0]) if examples else None
-        units = [*(row[index] for row in header[names_at + 1 :]), (number and number["unit"]) or ""]
-        unit = " ".join(units).strip() or "".join(stated_units[index : index + 1])
-        columns.append(Column(index, names[index], unit, examples, groups[index]))
+        own = " ".join([*(row[index] for row in below), (number and number["unit"]) or ""]).strip()
+        spanning = [(row[at[index]], at[index]) for row, at in zip(above, origins, strict=True) if row[at[index]]]
+        group = " ".join(heading for heading, _ in spanning)
+        name = f"{group} {names[index]}".strip() if names[index] and repeats[names[index]] > 1 else names[index]
+        headings = tuple(heading for heading, at in spanning if _reaches(heading, names[at], names[index]))
+        columns.append(Column(index, name, own or "".join(units[index : index + 1]), examples, headings, group))
     return columns
 
 
@@ -103,7 +118,7 @@ def _unmerged(names: Row, below: Row | None = None) -> Row:
     """A name that is merged over several columns names each of them, together with what stands under it."""
     if not below:
         return names
-    spanning = [" ".join(group) for group in _groups([names], len(names))]
+    spanning = [names[at] for at in _origins(names)]
     continued = [
         bool(under and not name and not UNIT.fullmatch(under)) for name, under in zip(names, below, strict=True)
     ]
@@ -113,18 +128,12 @@ def _unmerged(names: Row, below: Row | None = None) -> Row:
     ]
 
 
-def _groups(rows_above: list[Row], width: int) -> list[tuple[str, ...]]:
-    """A heading such as Port 2 may span several columns."""
-    groups, spanning = [], [""] * len(rows_above)
-    for index in range(width):
-        spanning = [row[index] or left for row, left in zip(rows_above, spanning, strict=True)]
-        groups.append(tuple(filter(None, spanning)))
-    return groups
+def _origins(row: Row) -> list[int]:
+    """A heading such as Port 2 spans the empty cells after it. For each column, where its heading stands."""
+    return list(accumulate((index if cell else 0 for index, cell in enumerate(row)), max))
 
 
-def _told_apart(names: Row, groups: list[tuple[str, ...]]) -> Row:
-    repeats = Counter(names)
-    return [
-        " ".join([*group, name]) if name and repeats[name] > 1 else name
-        for name, group in zip(names, groups, strict=True)
-    ]
+def _reaches(heading: str, name_under: str, name: str) -> bool:
+    """A unit stays in its own column, and in those whose names differ from that one's only by a number or a letter."""
+    stems = [{word for word in words(each) if word.isalpha() and len(word) > 1} for each in (name_under, name)]
+    return stems[0] == stems[1] or not (UNIT.fullmatch(heading) or FAMILIAR_NAME.search(name))

@@ -1,4 +1,4 @@
-"""The lines of a text file, which may be compressed, or of a sheet: its head to look at, and then all of them once."""
+"""The text of a file, which may be compressed, or of a sheet: its head to look at, and then all of it once."""
 
 import bz2
 import gzip
@@ -7,80 +7,77 @@ import lzma
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 from qapla_datasets.errors import DamagedError
 from qapla_datasets.notes import Notes
+from qapla_datasets.options import TableOptions
 from qapla_datasets.tables.cells import ends_inside_quotes
+from qapla_datasets.tables.layouts import refuse_other_formats
 from qapla_datasets.tables.workbook import WORKBOOK_SUFFIXES, open_sheet
 
-MAX_LINE_CHARACTERS = 2**20
+MAX_LINE_CHARACTERS, CHUNK_CHARACTERS = 2**20, 2**17
 HEAD_LINES, HEAD_CHARACTERS = 1000, 2**18
 MOST_LINES_IN_A_ROW = 10
 DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
 class Lines:
-    def __init__(self, path: Path, stored: IO[bytes], unread: Iterator[str]) -> None:
-        self.name, self.number = path.name, 0  # Of the line last given out, from 1.
-        self._line = ""
-        self._stored, self._stored_bytes = stored, path.stat().st_size
-        self._unread = unread
-        self.head = self._read_head()  # A quoted line break does not end an entry.
+    def __init__(self, path: Path, stored: IO[bytes], chunks: Iterator[str], first_line: int) -> None:
+        self.name, self._stored, self._stored_bytes = path.name, stored, path.stat().st_size
+        self._chunks, self._held = chunks, list[str]()
+        self.head: list[str] = []  # A quoted line break does not end an entry.
+        characters = 0
+        for line in chain.from_iterable(map(self._hold, chunks)):
+            if self.head and ends_inside_quotes(self.head[-1]) and self.head[-1].count("\n") < MOST_LINES_IN_A_ROW:
+                self.head[-1] += line
+            else:
+                self.head.append(line)
+            characters += len(line)
+            if len(self.head) - first_line >= (3 if characters > HEAD_CHARACTERS else HEAD_LINES - 1):
+                break
+        if not "".join(self.head).strip():
+            raise DamagedError("it is empty")
 
     @property
     def share_read(self) -> float:
         return self._stored.tell() / self._stored_bytes if self._stored_bytes else 0.0
 
-    @property
-    def is_unfinished(self) -> bool:
-        """The file ends inside the line last given out, as when a logger lost power."""
-        return not self._line.endswith("\n")
-
     def after(self, head_entries: int) -> Iterator[str]:
-        self.number = "".join(self.head[:head_entries]).count("\n")
-        for line in chain(io.StringIO("".join(self.head[head_entries:])), self._unread):
-            self.number, self._line = self.number + 1, line
-            yield line
+        """The rest of the text, in chunks of whole rows."""
+        return chain(["".join(self._held)[len("".join(self.head[:head_entries])) :]], self._chunks)
 
-    def _read_head(self) -> list[str]:
-        head: list[str] = []
-        characters = 0
-        for line in self._unread:
-            if head and ends_inside_quotes(head[-1]) and head[-1].count("\n") < MOST_LINES_IN_A_ROW:
-                head[-1] += line
-            else:
-                head.append(line)
-            characters += len(line)
-            if len(head) == HEAD_LINES or (characters > HEAD_CHARACTERS and len(head) > 3):
-                break
-        if not "".join(head).strip():
-            raise DamagedError("it is empty")
-        if "\0" in head[0]:
-            raise DamagedError("it is not a text table. Save it as CSV in UTF-8, or as .xlsx")
-        return head
+    def _hold(self, chunk: str) -> IO[str]:
+        self._held.append(chunk)
+        return io.StringIO(chunk)
 
 
-def _bounded_lines(text: IO[str]) -> Iterator[str]:
+def _chunks(text: IO[str]) -> Iterator[str]:
     try:
-        for line in iter(partial(text.readline, MAX_LINE_CHARACTERS), ""):
-            if len(line) == MAX_LINE_CHARACTERS:
+        refuse_other_formats(chunk := text.read(CHUNK_CHARACTERS))
+        while chunk:
+            chunk += text.readline(MAX_LINE_CHARACTERS)
+            if len(chunk) - chunk.rfind("\n", 0, -1) > MAX_LINE_CHARACTERS:
                 raise DamagedError(f"a line is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
-            yield line
+            for _ in range(MOST_LINES_IN_A_ROW):
+                if '"' in chunk and chunk.count('"') % 2:
+                    chunk += text.readline(MAX_LINE_CHARACTERS)
+            yield chunk
+            chunk = text.read(CHUNK_CHARACTERS)
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise DamagedError(f"it cannot be read to its end: {error}") from error
 
 
 @contextmanager
-def open_lines(path: Path, sheet: str | None, notes: Notes) -> Iterator[Lines]:
+def open_lines(path: Path, options: TableOptions, notes: Notes) -> Iterator[Lines]:
+    first_line = options.first_line or options.header_line or 1
     with path.open("rb") as stored:
         if path.suffix.lower() in WORKBOOK_SUFFIXES:
-            with open_sheet(stored, sheet, notes) as lines:
-                yield Lines(path, stored, lines)
+            with open_sheet(stored, options.sheet, notes) as chunks:
+                yield Lines(path, stored, chunks, first_line)
             return
         decompressor = DECOMPRESSORS.get(path.suffix.lower())
         with io.TextIOWrapper(decompressor(stored) if decompressor else stored, "utf-8-sig", errors="replace") as text:
-            yield Lines(path, stored, _bounded_lines(text))
+            yield Lines(path, stored, _chunks(text), first_line)

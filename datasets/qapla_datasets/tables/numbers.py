@@ -53,6 +53,10 @@ def decimal_mark_of(cells: Iterable[str]) -> str | None:
 
 def parse_number(cell: str, decimal_mark: str | None) -> float:
     """NaN if the cell says that there is no value. `decimal_mark` only settles the likes of 1,234."""
+    try:
+        return float(cell if decimal_mark != "," else cell.replace(".", "?").replace(",", "."))
+    except ValueError:
+        cell = cell.strip()
     if is_missing(cell):
         return math.nan
     if not (number := match_number(cell)):

@@ -1,25 +1,26 @@
-"""A text table, read once from start to end."""
+"""The second step of reading a table: its values, in bulk, once from start to end."""
 
 import csv
+import io
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+
+import numpy as np
 
 from qapla_datasets.columns import Column, listing, pick, words
 from qapla_datasets.errors import DamagedError, DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import TableOptions
-from qapla_datasets.tables import uscrn
 from qapla_datasets.tables.cells import SPACES, VALUES, Kind, Row, is_comment, kind_of, split_line, split_rows
+from qapla_datasets.tables.description import describe
 from qapla_datasets.tables.header import only_counts
-from qapla_datasets.tables.layout import find_layout
 from qapla_datasets.tables.lines import Lines, open_lines
-from qapla_datasets.tables.numbers import decimal_mark_of, parse_number
+from qapla_datasets.tables.numbers import decimal_mark_of
+from qapla_datasets.tables.readers import Faults, Reader, Values, number_reader
 
 MAX_FOOTER_ROWS = 20
 SCALE_WORDS = frozenset({"unit", "units", "delta", "dt", "rate", "interval", "sensitivity", "scale"})
@@ -29,31 +30,22 @@ UNIT_OF_ALL = re.compile(
     re.IGNORECASE,
 )
 
-Parsed = TypeVar("Parsed")
-
 
 class Table:
     def __init__(self, lines: Lines, options: TableOptions, notes: Notes) -> None:
-        self._lines, self._options, self._notes = lines, options, notes
-        head = lines.head
-        layout = find_layout(head, options.decimal_mark)
-        self._separator, self._head_of_data = layout.separator, head[len(layout.preamble) :]
-        self.preamble, self.kinds = layout.preamble, layout.kinds
-        self.columns = uscrn.named(layout.columns)
-        self._preamble_rows = {_trimmed(split_line(line, layout.separator)) for line in layout.preamble}
-        self._labels = layout.labels
-        unnamed = (row for row in self._preamble_rows if row and not only_counts(list(row)))
-        bare_rows = [row for row in unnamed if all(kind_of(cell) == Kind.NUMBER for cell in row)]
-        notes.count("Rows of numbers above the data that do not fit its columns, left out", times=len(bare_rows))
+        self.lines, self._options, self._notes = lines, options, notes
+        self._described = described = describe(lines.head, options)
+        self.preamble, self.kinds, self.columns = described.preamble, described.kinds, described.columns
+        self._separator = separator = described.separator
+        self._head = [split_line(line, separator) for line in lines.head[len(self.preamble) :]]
+        self._preamble_rows = {_trimmed(split_line(line, separator)) for line in self.preamble}
         self._conditions = [self._condition(text) for text in options.where]
-
-    @property
-    def share_read(self) -> float:
-        return self._lines.share_read
-
-    @cached_property
-    def _usual_decimal_mark(self) -> str | None:
-        return decimal_mark_of(cell for column in self.columns_of(Kind.NUMBER) for cell in column.examples[:20])
+        self._bad_rows: list[tuple[int, DataError]] = []
+        openings = "|".join(map(re.escape, ["#", *described.labels]))
+        self._row_of_no_data = re.compile(rf'\n[ "]*+(?:{openings}|[{re.escape(separator)} "]+\n)')
+        notes.say(str(described))
+        bare = [row for row in self._preamble_rows if set(map(kind_of, row)) == {Kind.NUMBER} and not only_counts(row)]
+        notes.count("Rows of numbers above the data that do not fit its columns, left out", times=len(bare))
 
     def columns_of(self, *kinds: Kind) -> list[Column]:
         return [column for column in self.columns if self.kinds[column.index] in kinds]
@@ -63,123 +55,156 @@ class Table:
         stated = [match[1] for match in map(UNIT_OF_ALL.fullmatch, self.preamble) if match]
         return replace(column, above=(*stated, *column.above))
 
-    def number_reader(self, column: Column) -> Callable[[Row], float]:
-        """Gives NaN for a missing value."""
-        mark = self._options.decimal_mark or decimal_mark_of(column.examples) or self._usual_decimal_mark
-        index, missing = column.index, set(self._options.missing)
-        missing_numbers = set()
-        for code in missing:
-            with suppress(DataError):
-                missing_numbers.add(parse_number(code, mark))
+    def numbers(self, column: Column) -> Reader:
+        mark = self._options.decimal_mark or decimal_mark_of(column.examples) or self._described.decimal_mark
+        return number_reader(column, mark, self._options.missing)
 
-        def read_carefully(row: Row) -> float:
-            cell = row[index].strip()
-            number = math.nan if cell in missing else parse_number(cell, mark)
-            return math.nan if number in missing_numbers else number
+    def head(self, reader: Reader) -> Values:
+        """The values of the first rows that can be read, without using them up."""
+        last = max(column.index for column in (*reader.columns, *(column for column, _ in self._conditions)))
+        return self._from_rows([row for row in self._head if len(row) > last], [reader], {})[0][0]
 
-        def read_quickly(row: Row) -> float:
-            try:
-                return float(row[index])
-            except ValueError:
-                return read_carefully(row)
+    def read(self, readers: Sequence[Reader]) -> Iterator[list[Values]]:
+        """Each reader's values, for many rows at a time. A bad row is an error unless no good one follows it."""
+        found, line_number = False, self._described.first_line
+        for text in self.lines.after(len(self.preamble)):
+            lines = text.split("\n")
+            values = None if self._bad_rows else self._in_bulk(text, lines, readers)
+            values = values or self._row_by_row(text, line_number, readers)
+            line_number += len(lines) - 1
+            if len(values[0]):
+                found = True
+                yield values
+        if not found and self._bad_rows:
+            raise self._refusal()
+        if not found and self._conditions:
+            raise DataError(f"no row matches --where. The first rows hold:{listing([c for c, _ in self._conditions])}")
+        if not found:
+            raise DamagedError("it holds no rows of numbers")
+        for line_number, _ in self._bad_rows:
+            self._notes.count("Unreadable rows below the data, left out", f"line {line_number} of {self.lines.name}")
 
-        return read_carefully if mark == "," or missing else read_quickly
+    def _in_bulk(self, text: str, lines: list[str], readers: Sequence[Reader]) -> list[Values] | None:
+        """None unless every line is a sound row of data. Numbers that NumPy cannot read are taken as text."""
+        wanted = {column.index for reader in readers for column in reader.columns}
+        as_text = {column.index for reader in readers if not reader.takes_floats for column in reader.columns}
+        as_text |= {column.index for column, _ in self._conditions}
+        width, delimiter = self._described.width, None if self._separator == SPACES else self._separator
+        if max(wanted | as_text) >= width or not text.strip() or ('"' in text and delimiter and ' "' in text):
+            return None
+        for number_type in ("f8", "O"):
+            types = ["O" if index in as_text else number_type if index in wanted else "U1" for index in range(width)]
+            if types[0] != "f8" and self._row_of_no_data.search(f"\n{text}\n"):
+                return None
+            with suppress(ValueError):
+                fields = [(str(index), kind) for index, kind in enumerate(types)]
+                rows = np.loadtxt(lines, fields, comments=None, delimiter=delimiter, quotechar='"', ndmin=1)
+                if '"' in text and len(rows) != len(lines) - lines.count(""):  # A quote has swallowed lines.
+                    return None
+                faults: Faults = {}
+                values, _ = self._from_cells({index: rows[str(index)] for index in wanted | as_text}, readers, faults)
+                return None if faults else values
+        return None
 
-    def head(self, parse: Callable[[Row], Parsed]) -> list[Parsed]:
-        """The first rows that can be read, without using them up."""
-        parsed = []
-        for line in self._head_of_data:
-            row = split_line(line, self._separator)
-            with suppress(DamagedError, IndexError):
-                if self._is_wanted(row):
-                    parsed.append(parse(row))
-        return parsed
-
-    def rows(self, parse: Callable[[Row], Parsed]) -> Iterator[Parsed]:
-        """Each row of data, parsed. A bad row is an error unless no good one follows: a footer, or a line cut short."""
-        bad_rows: list[tuple[int, DamagedError]] = []
-        width, found, last_line = len(self.columns), False, 0
+    def _row_by_row(self, text: str, first_line: int, readers: Sequence[Reader]) -> list[Values]:
+        rows: dict[int, Row] = {}
+        unread: dict[int, tuple[Row, DataError]] = {}
+        split, line_number = split_rows(io.StringIO(text), self._separator), first_line - 1
+        unfinished_line = first_line + text.count("\n")  # It has no end, as when a logger lost power.
         try:
-            for row in split_rows(self._lines.after(len(self.preamble)), self._separator):
-                last_line = self._lines.number
+            for row in split:
+                line_number = first_line - 1 + split.line_num
                 if not any(row) or (row[0][:1] == "#" and is_comment(row)):
                     continue
-                if row[0] in self._labels:
-                    self._check_repeated_header(_trimmed(row))
-                    continue
-                try:
-                    if len(row) != width:
-                        row = self._fitted(row, is_first=not found and not bad_rows)
-                    if self._conditions and not self._is_wanted(row):
-                        continue
-                    parsed = parse(row)
-                except DamagedError as error:
-                    self._note_bad_row(row, error, bad_rows)
-                    continue
-                except DataError as error:
-                    raise DataError(f"line {self._lines.number}: {error}") from error
-                if bad_rows:
-                    raise _refusal(*bad_rows[0])
-                found = True
-                yield parsed
+                if row[0] in self._described.labels:
+                    self._check_repeated_details(_trimmed(row), line_number)
+                elif len(row) == len(self.columns):
+                    rows[line_number] = row
+                elif self._has_shifted(row, line_number, line_number == unfinished_line):
+                    error = DamagedError(f"it has {len(row)} cells where other rows have {len(self.columns)}")
+                    unread[line_number] = row, error
+                else:
+                    rows[line_number] = row + [""] * (len(self.columns) - len(row))
         except csv.Error as error:
-            raise DamagedError(f"line {last_line + 1} cannot be split into cells: {error}") from error
-        if not found:
-            raise _refusal(*bad_rows[0]) if bad_rows else self._nothing_found()
-        for line_number, _ in bad_rows:
-            self._notes.count("Unreadable rows below the data, left out", f"line {line_number} of {self._lines.name}")
+            raise DamagedError(f"line {line_number + 1} cannot be split into cells: {error}") from error
+        line_numbers, faults = list(rows), Faults()
+        values, good = self._from_rows(list(rows.values()), readers, faults)
+        unread |= {line_numbers[at]: (rows[line_numbers[at]], fault) for at, fault in faults.items()}
+        for line_number, (row, fault) in sorted(unread.items()):
+            self._note_bad_row(_trimmed(row), line_number, fault)
+        if self._bad_rows and len(good) and line_numbers[good[-1]] > self._bad_rows[0][0]:
+            raise self._refusal()
+        return values
 
-    def _note_bad_row(self, row: Row, error: DamagedError, bad_rows: list[tuple[int, DamagedError]]) -> None:
-        cells = _trimmed(row)
+    def _from_rows(self, rows: list[Row], readers: Sequence[Reader], faults: Faults) -> tuple[list[Values], Values]:
+        columns = [*(column for reader in readers for column in reader.columns), *(c for c, _ in self._conditions)]
+        cells = {column.index: np.array([row[column.index] for row in rows], object) for column in columns}
+        return self._from_cells(cells, readers, faults)
+
+    def _from_cells(
+        self, cells: Mapping[int, Values], readers: Sequence[Reader], faults: Faults
+    ) -> tuple[list[Values], Values]:
+        """The values of the rows that are wanted and sound, and which rows those are."""
+        wanted = np.arange(len(next(iter(cells.values()))))
+        for column, value in self._conditions:
+            wanted = wanted[[cell.strip() in (value, f"{value}.0") for cell in cells[column.index][wanted]]]
+        cells = {index: each[wanted] for index, each in cells.items()} if self._conditions else cells
+        found: Faults = {}
+        values = [reader.read([cells[column.index] for column in reader.columns], found) for reader in readers]
+        if not found:
+            return values, wanted
+        faults |= {int(wanted[at]): fault for at, fault in found.items()}
+        return [np.delete(each, list(found), axis=0) for each in values], np.delete(wanted, list(found))
+
+    def _note_bad_row(self, cells: tuple[str, ...], line_number: int, fault: DataError) -> None:
+        if not isinstance(fault, DamagedError):
+            raise DataError(f"line {line_number}: {fault}")
         if not cells or cells in self._preamble_rows:
             return
-        self._refuse_reordered_header(cells)
-        place = f"line {self._lines.number} of {self._lines.name}"
+        self._refuse_reordered_header(cells, line_number)
+        place = f"line {line_number} of {self.lines.name}"
         if len(self.columns) > 1 and not any(kind_of(cell) in VALUES for cell in cells):
             self._notes.count("Rows of words among the data, left out", place)
         elif self._options.skip_bad:
             self._notes.count("Unreadable rows, left out", place)
         else:
-            bad_rows.append((self._lines.number, error))
-            if len(bad_rows) > MAX_FOOTER_ROWS:
-                raise _refusal(*bad_rows[0])
+            self._bad_rows.append((line_number, fault))
+            if len(self._bad_rows) > MAX_FOOTER_ROWS:
+                raise self._refusal()
 
-    def _check_repeated_header(self, cells: tuple[str, ...]) -> None:
+    def _refusal(self) -> DataError:
+        return DataError("line {}: {}. Mend the line, or pass --skip-bad".format(*self._bad_rows[0]))
+
+    def _check_repeated_details(self, cells: tuple[str, ...], line_number: int) -> None:
         """A logger that starts again writes its details again. Its date may differ, but not how to read the numbers."""
         if cells not in self._preamble_rows:
-            self._refuse_reordered_header(cells)
+            self._refuse_reordered_header(cells, line_number)
             if SCALE_WORDS & set(words(cells[0])):
-                raise DataError(f"line {self._lines.number} changes {cells[0][:40]!r}. Split the file there")
-            self._notes.count("Rows of details among the data, left out", f"line {self._lines.number}")
+                raise DataError(f"line {line_number} changes {cells[0][:40]!r}. Split the file there")
+            self._notes.count("Rows of details among the data, left out", f"line {line_number}")
 
-    def _refuse_reordered_header(self, cells: Sequence[str]) -> None:
+    def _refuse_reordered_header(self, cells: Sequence[str], line_number: int) -> None:
         names = [column.name for column in self.columns]
         if {cell for cell, name in zip(cells, names, strict=False) if cell and cell != name} & set(names):
-            raise DataError(f"line {self._lines.number} starts a table with other columns. Split the file there")
+            raise DataError(f"line {line_number} starts a table with other columns. Split the file there")
 
-    def _fitted(self, row: Row, is_first: bool) -> Row:
-        """Pads a row whose last cells were left off, and refuses one whose cells have shifted."""
+    def _has_shifted(self, row: Row, line_number: int, is_unfinished: bool) -> bool:
+        """Whether a row of another width has its cells in the wrong columns, and not just more or fewer at its end."""
         width = len(self.columns)
+        if len(row) < width and (self._separator == SPACES or is_unfinished):
+            return any(kind in VALUES for kind in self.kinds[len(row) :])
+        if len(row) < width:
+            return not any(kind_of(cell.strip()) in VALUES for cell in row)
         kinds = [kind_of(cell.strip()) for cell in row]
-        if len(row) > width:
-            shifted = Kind.TEXT not in kinds[width - 1 :] and any(kind in VALUES for kind in kinds[width:])
-            if shifted and is_first and kinds[:width] == self.kinds and self._is_like_the_next(row):
-                self._notes.say(f"The first row has {len(row) - width} more cells than the rest, which were left out.")
-                shifted = False
-        elif self._separator == SPACES or self._lines.is_unfinished:
-            shifted = any(kind in VALUES for kind in self.kinds[len(row) :])
-        else:
-            shifted = not any(kind in VALUES for kind in kinds)
-        if shifted:
-            raise DamagedError(f"it has {len(row)} cells where other rows have {width}")
-        return (row + [""] * width)[:width]
+        if line_number == self._described.first_line and kinds[:width] == self.kinds and self._starts_like_the_rest():
+            self._notes.say(f"The first row has {len(row) - width} more cells than the rest, which were left out.")
+            return False
+        return Kind.TEXT not in kinds[width - 1 :] and any(kind in VALUES for kind in kinds[width:])
 
-    def _is_like_the_next(self, row: Row) -> bool:
-        """Its extra cells are at its end, as calibration values are, only if the others read like the rows below."""
-        for column in self.columns_of(Kind.NUMBER):
-            read = self.number_reader(column)
-            below = [number for number in self.head(read)[1:] if math.isfinite(number)]
-            if below and not 2 * min(below) - max(below) <= read(row) <= 2 * max(below) - min(below):
+    def _starts_like_the_rest(self) -> bool:
+        for first, *below in filter(len, (self.head(self.numbers(c)) for c in self.columns_of(Kind.NUMBER))):
+            below = list(filter(math.isfinite, below))
+            if below and not 2 * min(below) - max(below) <= first <= 2 * max(below) - min(below):
                 return False
         return True
 
@@ -189,28 +214,15 @@ class Table:
             raise DataError(f"--where takes COLUMN=VALUE, such as line=2, not {text!r}")
         return pick(self.columns, name.strip(), "--where"), value.strip()
 
-    def _is_wanted(self, row: Row) -> bool:
-        return all(row[column.index].strip() in (value, f"{value}.0") for column, value in self._conditions)
 
-    def _nothing_found(self) -> DataError:
-        if not self._conditions:
-            return DamagedError("it holds no rows of numbers")
-        columns = [column for column, _ in self._conditions]
-        return DataError(f"no row matches --where. The first rows hold:{listing(columns)}")
-
-
-def _trimmed(row: Row) -> tuple[str, ...]:
+def _trimmed(row: Iterable[str]) -> tuple[str, ...]:
     cells = [cell.strip() for cell in row]
     while cells and not cells[-1]:
         cells.pop()
     return tuple(cells)
 
 
-def _refusal(line_number: int, error: DamagedError) -> DataError:
-    return DataError(f"line {line_number}: {error}. Mend the line, or pass --skip-bad")
-
-
 @contextmanager
 def open_table(path: Path, options: TableOptions, notes: Notes) -> Iterator[Table]:
-    with open_lines(path, options.sheet, notes) as lines:
+    with open_lines(path, options, notes) as lines:
         yield Table(lines, options, notes)

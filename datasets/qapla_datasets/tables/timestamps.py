@@ -1,17 +1,27 @@
 """Finds the columns that say when a row was taken, and reads them."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from datetime import UTC, tzinfo
+
+import numpy as np
 
 from qapla_datasets.columns import Column, listing, pick
 from qapla_datasets.errors import DamagedError, DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import TableOptions
-from qapla_datasets.tables.cells import Kind, Row
-from qapla_datasets.tables.date_parts import DAY_NAMES, SPREADSHEET_DAY, has_twelve_hours, holds_am_or_pm, speller
-from qapla_datasets.tables.dates import DATE_ORDERS, ByOrder, is_date, parse_date, states_zone, zone_in
+from qapla_datasets.tables.cells import Kind
+from qapla_datasets.tables.date_parts import (
+    DAY_NAMES,
+    SPREADSHEET_DAY,
+    Speller,
+    has_twelve_hours,
+    holds_am_or_pm,
+    speller,
+)
+from qapla_datasets.tables.dates import DATE_ORDERS, is_date, parse_dates, states_zone, zone_in
 from qapla_datasets.tables.numbers import parse_number
+from qapla_datasets.tables.readers import Faults, Reader, Values, each, seconds_reader
 from qapla_datasets.tables.table import Table
 
 TIME_WORDS = frozenset(
@@ -32,22 +42,18 @@ HAS_TIME_OF_DAY = re.compile(r"[1-9]\d?:\d|:0?[1-9]|^\d{10}|^\d{5}[.,]\d*[1-9]")
 UNIX_RANGE_S = (6e8, 4.2e9)  # 1989 to 2103. The range is narrow enough to tell seconds from their thousandths.
 
 
-@dataclass(frozen=True)
-class Timestamps:
-    columns: Sequence[Column]
-    read: Callable[[Row], ByOrder]
-
-    @property
-    def example(self) -> str:
-        return " ".join(column.typical for column in self.columns)
+def unix_seconds(numbers: Values | float) -> Values:
+    """From seconds, milliseconds, microseconds or nanoseconds. NaN for a number that is none of them."""
+    scaled = [np.divide(numbers, 1000.0**n) for n in range(4)]
+    return np.select([(each > UNIX_RANGE_S[0]) & (each < UNIX_RANGE_S[1]) for each in scaled], scaled, np.nan)
 
 
-def unix_seconds(number: float) -> float | None:
-    """From seconds, milliseconds, microseconds or nanoseconds."""
-    return next((number / 1000**n for n in range(4) if UNIX_RANGE_S[0] < number / 1000**n < UNIX_RANGE_S[1]), None)
+def example_of(timestamps: Reader) -> str:
+    return " ".join(column.typical for column in timestamps.columns)
 
 
-def find_timestamps(table: Table, options: TableOptions, notes: Notes) -> Timestamps | None:
+def find_timestamps(table: Table, options: TableOptions, notes: Notes) -> Reader | None:
+    """Its values are a row of `ByOrder` for each row."""
     if options.time_column:
         names = [options.time_column]
         if not any(column.name == options.time_column for column in table.columns):
@@ -59,12 +65,34 @@ def find_timestamps(table: Table, options: TableOptions, notes: Notes) -> Timest
         return None
     zone = zone_in(columns[0].name) or zone_in(columns[-1].name) or options.time_zone
     if len(columns) == 1 and is_unix_time(columns[0].typical) and not _spells_dates(columns[0]):
-        return Timestamps(columns, _unix_reader(table, columns[0]))
+        unix = seconds_reader(table.numbers(columns[0]), unix_seconds, "a Unix time")
+        return unix._replace(read=lambda cells, faults: np.c_[(unix.read(cells, faults),) * len(DATE_ORDERS)])
     if not (spell := speller(columns)):
         return None
     if zone is None and not states_zone(" ".join(column.typical for column in columns)):
         notes.say("The times state no zone and were taken as UTC (--time-zone).")
-    return Timestamps(columns, lambda row: parse_date(spell([row[column.index].strip() for column in columns]), zone))
+    return _date_reader(table, columns, None if len(columns) == 1 and is_date(columns[0].typical) else spell, zone)
+
+
+def times_of_day(table: Table) -> Reader | None:
+    """For a table with a clock and no date."""
+    clocks = table.columns_of(Kind.CLOCK)[:1]
+    return _date_reader(table, clocks, lambda cells: f"1970-01-01 {cells[0]}", UTC) if clocks else None
+
+
+def _date_reader(table: Table, columns: Sequence[Column], spell: Speller | None, zone: tzinfo | None) -> Reader:
+    def reader(whole_ms: bool) -> Reader:
+        def read(cells: Sequence[Values], faults: Faults) -> Values:
+            rows = zip(*(map(str.strip, column) for column in cells), strict=True)
+            return parse_dates(each(spell, rows, faults, "") if spell else cells[0].tolist(), zone, faults, whole_ms)
+
+        return Reader(columns, read)
+
+    def steps_back(whole_ms: bool) -> int:
+        return int(np.sum(np.diff(table.head(reader(whole_ms)), axis=0) < 0))
+
+    # Some loggers write 26 ms as .26, which shows when .75 is followed by .106.
+    return reader("." in columns[-1].typical and steps_back(True) < steps_back(False))
 
 
 def note_unread_times(table: Table, read: Sequence[Column], notes: Notes) -> None:
@@ -130,17 +158,6 @@ def _unix_column(table: Table) -> list[Column]:
 
 def is_unix_time(cell: str) -> bool:
     try:
-        return unix_seconds(parse_number(cell, ".")) is not None
+        return not np.isnan(unix_seconds(parse_number(cell, ".")))
     except DamagedError:
         return False
-
-
-def _unix_reader(table: Table, column: Column) -> Callable[[Row], ByOrder]:
-    read_number = table.number_reader(column)
-
-    def read(row: Row) -> ByOrder:
-        if seconds := unix_seconds(read_number(row)):
-            return (seconds,) * len(DATE_ORDERS)
-        raise DamagedError(f"{row[column.index][:40]!r} is not a Unix time")
-
-    return read

@@ -1,4 +1,4 @@
-"""One sheet of an Excel workbook, as the lines of a table with tabs between its cells."""
+"""One sheet of an Excel workbook, as the text of a table with tabs between its cells."""
 
 import csv
 import io
@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, time, timedelta
-from itertools import chain, islice
+from itertools import islice
 from typing import IO, Any
 
 from qapla_datasets.errors import DamagedError, DataError
@@ -30,7 +30,7 @@ def open_sheet(stored: IO[bytes], wanted: str | None, notes: Notes) -> Iterator[
                 raise DataError(f"unpacked, it is over the limit of {MAX_UNPACKED_BYTES // 10**6} MB. Save it as CSV")
             workbook = openpyxl.load_workbook(stored, read_only=True, data_only=True)
         with closing(workbook):
-            yield _lines(_rows(_chosen(workbook.worksheets, wanted, notes)))
+            yield _chunks(_rows(_chosen(workbook.worksheets, wanted, notes)))
 
 
 @contextmanager
@@ -90,10 +90,12 @@ def _as_shown(cell: Any) -> str:
     return number + unit[1] if unit and match_number(number + unit[1]) else number
 
 
-def _lines(rows: Iterator[list[str]]) -> Iterator[str]:
+def _chunks(rows: Iterator[list[str]]) -> Iterator[str]:
     head = list(islice(rows, ROWS_LOOKED_AT))
     width = max(map(len, head), default=0)
-    for row in chain(head, rows):
-        line = io.StringIO()
-        csv.writer(line, delimiter="\t", lineterminator="\n").writerow(row and row + [""] * (width - len(row)))
-        yield line.getvalue()
+    while head:
+        text = io.StringIO()
+        padded = (row and row + [""] * (width - len(row)) for row in head)
+        csv.writer(text, delimiter="\t", lineterminator="\n").writerows(padded)
+        yield text.getvalue()
+        head = list(islice(rows, ROWS_LOOKED_AT))

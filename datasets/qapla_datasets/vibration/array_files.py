@@ -1,6 +1,8 @@
 """The numeric variables of NumPy and MATLAB files."""
 
+import io
 import math
+import struct
 import tokenize
 import zipfile
 import zlib
@@ -18,7 +20,8 @@ from numpy.typing import NDArray
 from qapla_datasets.errors import DamagedError, DataError
 
 REAL_KINDS = "iuf"
-
+MAX_UNPACKED_BYTES = 400 * 10**6
+MATLAB_HEADER_BYTES, MATLAB_COMPRESSED = 128, 15
 BURST_NAMES = ("bursts", "bursts_2", "bursts_3")  # One for each axis, as `qapla capture` saves them.
 
 
@@ -76,6 +79,20 @@ def _reading() -> Iterator[None]:
         raise DamagedError(f"it is damaged, or not what its name says: {error}") from error
 
 
+def _unpacked_bytes(stored: IO[bytes]) -> int:
+    """Of a MATLAB file's compressed variables, each of which starts with its size."""
+    order, total = {b"IM": "<", b"MI": ">"}.get(stored.read(MATLAB_HEADER_BYTES)[-2:]), 0
+    while order and len(tag := stored.read(8)) == 8:
+        kind, size = struct.unpack(f"{order}II", tag)
+        if kind != MATLAB_COMPRESSED:
+            stored.seek(size, io.SEEK_CUR)
+            continue
+        opening = stored.read(min(size, 1024))
+        total += int.from_bytes(zlib.decompressobj().decompress(opening, 8)[4:], "little" if order == "<" else "big")
+        stored.seek(size - len(opening), io.SEEK_CUR)
+    return total
+
+
 def _matlab_variables(path: Path) -> Iterator[tuple[str, Variable]]:
     from scipy.io import loadmat
 
@@ -91,7 +108,12 @@ def _matlab_variables(path: Path) -> Iterator[tuple[str, Variable]]:
 
     with path.open("rb") as stored:
         try:
+            if _unpacked_bytes(stored) > MAX_UNPACKED_BYTES:
+                limit = f"{MAX_UNPACKED_BYTES // 10**6} MB"
+                raise DataError(f"unpacked, it is over the limit of {limit}. Save it with '-nocompression', or as NPY")
             content = loadmat(stored, simplify_cells=True)
+        except (DataError, MemoryError):
+            raise
         except NotImplementedError:
             raise DataError("it is in MATLAB's 7.3 format. Save it again with save(..., '-v7')") from None
         except Exception as error:  # scipy has no one error for a damaged file.

@@ -38,14 +38,14 @@ def open_channel(path: Path, options: VibrationOptions, notes: Notes) -> Iterato
         columns = [Column(index, signal.name) for index, signal in enumerate(signals)]
         likely = [column for column in columns if column.name == "bursts"] or columns
         rate_hz = None if options.rate_hz else _stated_rate_hz(variables)
-        signal = signals[choose_signal(likely, columns, options, "variable", rate_hz).index]
+        signal = signals[choose_signal(likely, columns, options, "variable", bool(rate_hz)).index]
         in_snapshots = len(signal.variable.shape) == 2 and signal.channel is None
         g_per_count, range_g = _scalar(variables, "g_per_count"), _scalar(variables, "range_g")
         yield Channel(
             _snapshots(signal, variables.get("t_s"), options) if in_snapshots else _samples(signal),
             f"variable {signal.name}",
             rate_hz=rate_hz,
-            g_per_unit=g_per_count,
+            g_per_unit=g_per_count or (1.0 if signal.name in BURST_NAMES else None),
             full_scale=range_g and range_g / (g_per_count or 1),
             in_snapshots=in_snapshots,
         )

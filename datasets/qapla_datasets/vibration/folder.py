@@ -77,7 +77,7 @@ def _chosen_files(folder: Path, pattern: str | None, notes: Notes) -> list[Path]
 
 
 def _time_in(name: str, options: VibrationOptions) -> ByOrder | None:
-    if (unix := UNIX_TIME.search(name)) and (seconds := unix_seconds(int(unix[0]))):
+    if (unix := UNIX_TIME.search(name)) and (seconds := float(unix_seconds(float(unix[0])))) > 0:
         return (seconds,) * len(DATE_ORDERS)
     spellings = {YEAR_FIRST: "{0}-{1}-{2} {3}:{4}:{5}", YEAR_LAST: "{0}/{2}/{3} {4}:{5}:{6}"}
     found = max(filter(None, (pattern.search(name) for pattern in spellings)), key=lambda m: len(m[0]), default=None)

@@ -17,6 +17,7 @@ from qapla_datasets.vibration import arrays, text
 from qapla_datasets.vibration.channel import Channel
 from qapla_datasets.vibration.cutting import Cut, cut_into_bursts
 from qapla_datasets.vibration.folder import SnapshotFile, list_snapshots, with_times
+from qapla_datasets.vibration.units import Scale, settle_scale
 
 __all__ = ["Recording"]
 
@@ -36,14 +37,15 @@ class Burst:
 
 
 class Recording:
-    """Iterate once. `source` and `has_clock` are known from the first burst on."""
+    """Iterate once. `source`, `scale` and `has_clock` are known from the first burst on."""
 
     def __init__(self, path: Path, options: VibrationOptions, notes: Notes) -> None:
         self._path, self._options, self._notes = path, options, notes
         self._rate_hz = options.rate_hz
         self._previous_s: float | None = None
         self._shift_s = 0.0
-        self.source = ""
+        self.source, self.scale = "", Scale.KNOWN
+        self._unstated_g_per_unit: float | None = None
         self.has_clock = False  # Its times are Unix seconds.
 
     def __iter__(self) -> Iterator[Burst]:
@@ -54,11 +56,14 @@ class Recording:
             try:
                 with naming(file.path), _open_channel(file.path, self._options, self._notes) as channel:
                     self.source, rate_hz = channel.source, self._rate_of(channel)
+                    g_per_unit = self._options.g_per_unit
                     whole = in_folder or channel.in_snapshots
                     for cut in cut_into_bursts(
                         channel.pieces, self._options.burst_samples, rate_hz, whole, self._notes
                     ):
-                        samples_g, range_g = self._in_g(cut.samples, channel)
+                        g_per_unit = g_per_unit or self._scale_of(channel, cut)
+                        samples_g = self._in_g(cut.samples, g_per_unit)
+                        range_g = channel.full_scale and channel.full_scale * g_per_unit
                         share_read = (index + cut.share_read) / len(files)
                         yield Burst(
                             self._time_of(cut, file, rate_hz), samples_g, rate_hz, range_g, share_read, file.path
@@ -92,11 +97,17 @@ class Recording:
             self._notes.say(f"--rate was used, though the recording says {stated_hz:g} Hz.")
         return rate_hz
 
-    def _in_g(self, samples: NDArray[np.floating], channel: Channel) -> tuple[NDArray[np.float32], float | None]:
-        g_per_unit = self._options.g_per_unit or channel.g_per_unit
-        if g_per_unit is None:
-            g_per_unit = 1.0
-            self._notes.say("The recording states no unit and was taken to be in g (--g-per-unit).")
+    def _scale_of(self, channel: Channel, first: Cut) -> float:
+        """The first file that states no unit settles it for all that state none."""
+        if channel.g_per_unit is None and self._unstated_g_per_unit:
+            return self._unstated_g_per_unit
+        g_per_unit, scale = settle_scale(channel.g_per_unit, first.samples, channel.at_rest, self._notes)
+        self.scale = self.scale if scale == Scale.KNOWN else scale
+        if channel.g_per_unit is None:
+            self._unstated_g_per_unit = g_per_unit
+        return g_per_unit
+
+    def _in_g(self, samples: NDArray[np.floating], g_per_unit: float) -> NDArray[np.float32]:
         with np.errstate(over="ignore"):
             samples_g = (samples * g_per_unit).astype(np.float32)
         missing = ~np.isfinite(samples_g)
@@ -105,7 +116,7 @@ class Recording:
         elif missing.any():
             samples_g[missing] = np.interp(np.flatnonzero(missing), np.flatnonzero(~missing), samples_g[~missing])
             self._notes.count("Missing samples, filled in from their neighbours", times=int(missing.sum()))
-        return samples_g, channel.full_scale and channel.full_scale * g_per_unit
+        return samples_g
 
     def _time_of(self, cut: Cut, file: SnapshotFile, rate_hz: float) -> float:
         """The recording's own time where that moves forward; otherwise one interval after the burst before."""

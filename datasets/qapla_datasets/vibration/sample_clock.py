@@ -1,21 +1,32 @@
-"""What a text table says about when its samples were taken: a time column, or a rate among its title rows."""
+"""The times and the rate of a table's samples."""
 
+import math
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from qapla_datasets.columns import Column, pick, words
-from qapla_datasets.errors import DamagedError
+from qapla_datasets.errors import DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import VibrationOptions
-from qapla_datasets.tables.cells import Kind, Row
-from qapla_datasets.tables.dates import DATE_ORDERS, parse_clock, settle_order
+from qapla_datasets.tables.cells import Kind
+from qapla_datasets.tables.dates import settle_order
 from qapla_datasets.tables.numbers import parse_number
+from qapla_datasets.tables.readers import Reader, Values, seconds_reader
 from qapla_datasets.tables.table import Table
-from qapla_datasets.tables.timestamps import TIME_WORDS, UNIX_RANGE_S, find_timestamps, is_unix_time
+from qapla_datasets.tables.timestamps import (
+    TIME_WORDS,
+    UNIX_RANGE_S,
+    example_of,
+    find_timestamps,
+    is_unix_time,
+    times_of_day,
+)
 
+SHORTEST_BREAK_S = 2.0  # Longer than the tick of a clock that counts whole seconds.
+FEWEST_TICKS, GAP_TICKS = 100, 10
 SECONDS_PER_UNIT = {
     **dict.fromkeys(("ns", "nanos", "nanoseconds"), 1e-9),
     **dict.fromkeys(("us", "μs", "usec", "micros", "microseconds"), 1e-6),
@@ -36,12 +47,6 @@ STATED_STEP = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class SampleClock:
-    columns: Sequence[Column]
-    read_s: Callable[[Row], float] | None  # None when the column's unit is not known.
-
-
 def stated_rate_hz(preamble: Sequence[str]) -> float | None:
     for stated in filter(None, (STATED_RATE.search(line[:200]) for line in preamble)):
         unit = (stated["after"] or stated["before"] or "").casefold()
@@ -57,51 +62,70 @@ def stated_rate_hz(preamble: Sequence[str]) -> float | None:
     return None
 
 
-def measured_rate_hz(times_s: Sequence[float]) -> float | None:
-    """From the first samples' times, unless they are too coarse or uneven to give it within 1%."""
+def fitting_rates_hz(times_s: Values) -> list[float]:
+    """The rates that fit these rows and their span. There are two if a gap may lie between packets, or be a loss."""
     steps_s = np.diff(times_s)
-    if not np.any(steps_s > 0):
-        return None
+    ticks = np.count_nonzero(steps_s > 0)
+    if ticks <= FEWEST_TICKS or FEWEST_TICKS * np.count_nonzero(steps_s < 0) > ticks:
+        return []
     tick_s = np.median(steps_s[steps_s > 0])
-    unbroken_s = steps_s[(steps_s >= 0) & (steps_s < 10 * tick_s)]
-    return float(f"{1 / unbroken_s.mean():.4g}") if unbroken_s.sum() > 100 * tick_s else None
+    gaps = (steps_s < 0) | (steps_s > GAP_TICKS * tick_s)
+    between_gaps = _fitted_rate_hz(times_s, gaps)
+    overall = _fitted_rate_hz(times_s, gaps & ((steps_s < 0) | (steps_s > SHORTEST_BREAK_S)))
+    in_packets = FEWEST_TICKS * np.count_nonzero(gaps) > ticks
+    unevenness = np.std(steps_s[~gaps]) / tick_s  # Rounding to the clock's tick gives up to 0.5.
+    if math.isclose(between_gaps, overall, rel_tol=0.02) or (not in_packets and unevenness < 0.6):
+        return [overall if in_packets else between_gaps]
+    return [overall] if in_packets and unevenness > 0.1 else [between_gaps, overall]
 
 
-def find_sample_clock(table: Table, options: VibrationOptions, notes: Notes) -> SampleClock | None:
-    if column := _elapsed_column(table, options):
-        return SampleClock([column], _elapsed_reader(table, column))
-    if timestamps := find_timestamps(table, options, notes):
-        head = np.array(table.head(timestamps.read)).reshape(-1, len(DATE_ORDERS))
-        order = settle_order(head, timestamps.example, options.date_order) if len(head) else 0
-        return SampleClock(timestamps.columns, lambda row: timestamps.read(row)[order])
-    if clocks := table.columns_of(Kind.CLOCK):
-        return SampleClock(clocks[:1], lambda row: parse_clock(row[clocks[0].index].strip()))
-    return None
+def _fitted_rate_hz(times_s: Values, gaps: Values) -> float:
+    """By least squares, with one slope for all the runs between gaps."""
+    run = np.r_[0, np.cumsum(gaps)]
+    rows = np.arange(len(run), dtype=np.float64)
+    rows -= (np.bincount(run, rows) / np.bincount(run))[run]
+    return float(f"{np.sum(rows * rows) / np.sum(rows * (times_s - times_s[0])):.4g}")
+
+
+def find_clocks(table: Table, options: VibrationOptions, notes: Notes) -> list[Reader]:
+    """Readers of seconds: the dates or times of day, and then the time elapsed, of which a table may have both."""
+    elapsed, dates = _elapsed_column(table, options), None
+    with suppress(*[DataError] if elapsed else []):
+        dates = None if elapsed and options.time_column else find_timestamps(table, options, notes)
+    clocks = []
+    if timestamps := dates or (None if elapsed else times_of_day(table)):
+        head = table.head(timestamps)
+        order = settle_order(head, example_of(timestamps), options.date_order) if len(head) else 0
+        clocks.append(timestamps._replace(read=lambda cells, faults: timestamps.read(cells, faults)[:, order]))
+    if elapsed and (reader := _elapsed_reader(table, elapsed)):
+        clocks.append(reader)
+    return clocks
 
 
 def _elapsed_column(table: Table, options: VibrationOptions) -> Column | None:
     if options.time_column:
         named = [] if "," in options.time_column else [pick(table.columns, options.time_column, "--time-column")]
-    elif table.columns_of(Kind.DATE):
-        named = []
-    else:
-        named = [column for column in table.columns if _names_elapsed_time(column)]
+    else:  # Beside a date, a column called just `time` is the time of day.
+        dated = bool(table.columns_of(Kind.DATE))
+        named = [c for c in table.columns if names_elapsed_time(c) and (_unit_s(c) or not dated)]
     numeric = [column for column in named if table.kinds[column.index] == Kind.NUMBER and column.examples]
     return next((column for column in numeric if not is_unix_time(column.typical)), None)
 
 
-def _names_elapsed_time(column: Column) -> bool:
+def names_elapsed_time(column: Column) -> bool:
     allowed = (TIME_WORDS - {"date"}) | {"t", "elapsed", "relative", "sample", "in"} | SECONDS_PER_UNIT.keys()
     return bool(column.words - {"sample", "s", "in"}) and column.words <= allowed
 
 
-def _elapsed_reader(table: Table, column: Column) -> Callable[[Row], float] | None:
-    read = table.number_reader(column)
-    unit_s = next((SECONDS_PER_UNIT[word] for word in words(column.name_and_unit) if word in SECONDS_PER_UNIT), None)
+def _unit_s(column: Column) -> float | None:
+    return next((SECONDS_PER_UNIT[word] for word in words(column.name_and_unit) if word in SECONDS_PER_UNIT), None)
 
-    def read_s(row: Row) -> float:
-        if not abs(time_s := read(row) * (unit_s or 1.0)) < UNIX_RANGE_S[1]:
-            raise DamagedError(f"{row[column.index][:40]!r} is not a time")
-        return time_s
 
-    return read_s if unit_s or (measured_rate_hz(table.head(read_s)) or 0) > 1 / LONGEST_BARE_STEP_S else None
+def _elapsed_reader(table: Table, column: Column) -> Reader | None:
+    unit_s = _unit_s(column)
+
+    def in_seconds(numbers: Values) -> Values:
+        return np.where(np.abs(times_s := numbers * (unit_s or 1.0)) < UNIX_RANGE_S[1], times_s, np.nan)
+
+    reader = seconds_reader(table.numbers(column), in_seconds, "a time")
+    return reader if unit_s or max(fitting_rates_hz(table.head(reader)), default=0) > 1 / LONGEST_BARE_STEP_S else None

@@ -1,5 +1,6 @@
 """WAV and FLAC files, as recorders and data acquisition cards save them."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,14 +20,12 @@ def open_channel(path: Path, options: VibrationOptions, notes: Notes) -> Iterato
         with path.open("rb") as stored, soundfile.SoundFile(stored) as sound:
             names = ["left", "right"] if sound.channels == 2 else [""] * sound.channels
             columns = [Column(index, name) for index, name in enumerate(names)]
-            column = choose_signal(columns, columns, options, "channel", sound.samplerate)
-            if not options.g_per_unit:
-                notes.say("A sound file states no unit: full scale was taken as 1 g (--g-per-unit).")
+            column = choose_signal(columns, columns, options, "channel", has_rate=True)
             pieces = (
                 Piece(block[:, column.index], sound.tell() / sound.frames)
                 for block in sound.blocks(PIECE_SAMPLES, always_2d=True)
             )
             full_scale = 1.0 if sound.subtype.startswith("PCM") else None
-            yield Channel(pieces, f"channel {column.index + 1}", sound.samplerate, 1.0, full_scale)
+            yield Channel(pieces, f"channel {column.index + 1}", sound.samplerate, math.nan, full_scale)
     except soundfile.LibsndfileError as error:
         raise DamagedError(f"it cannot be read as sound: {error.error_string}") from error

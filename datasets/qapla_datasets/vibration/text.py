@@ -2,27 +2,35 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qapla_datasets.columns import Column, listing
 from qapla_datasets.errors import DamagedError, DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import VibrationOptions
-from qapla_datasets.tables.cells import Kind, Row, kind_of
+from qapla_datasets.tables.cells import Kind, kind_of
 from qapla_datasets.tables.numbers import MISSING_CODES, is_missing
+from qapla_datasets.tables.readers import Faults, Reader, Values
 from qapla_datasets.tables.table import Table, open_table
 from qapla_datasets.tables.timestamps import note_unread_times
-from qapla_datasets.vibration.channel import MIN_BURST_SAMPLES, PIECE_SAMPLES, Channel, Piece, choose_signal
-from qapla_datasets.vibration.sample_clock import find_sample_clock, measured_rate_hz, stated_rate_hz
-from qapla_datasets.vibration.units import g_per_unit
+from qapla_datasets.vibration.channel import MIN_BURST_SAMPLES, Channel, Piece, choose_signal
+from qapla_datasets.vibration.sample_clock import (
+    SHORTEST_BREAK_S,
+    find_clocks,
+    fitting_rates_hz,
+    names_elapsed_time,
+    stated_rate_hz,
+)
+from qapla_datasets.vibration.units import headed_g_per_unit
 
-SHORTEST_BREAK_S = 2.0  # Longer than the tick of a clock that counts whole seconds.
+RATE_TOLERANCE = 0.1
+CHUNKS_FOR_A_RATE = 8
+SMALLEST_CODE = min(map(abs, MISSING_CODES))
 
 
 @contextmanager
@@ -30,90 +38,166 @@ def open_channel(path: Path, options: VibrationOptions, notes: Notes) -> Iterato
     with open_table(path, options, notes) as table:
         if any("values on dB scale" in line for line in table.preamble):  # Audacity's default
             raise DataError("its samples are in dB, which has lost their signs. Export them on the linear scale")
-        rate_hz = stated_rate_hz(table.preamble)
         if span := re.fullmatch(r"(\d{1,9})-(\d{1,9})", options.column or ""):
-            pieces = _snapshot_rows(table, int(span[1]), int(span[2]))
-            yield Channel(pieces, f"columns {span[0]}", rate_hz, in_snapshots=True)
+            yield _across_rows(table, int(span[1]), int(span[2]))
             return
         if len(table.columns) >= MIN_BURST_SAMPLES and not options.column:
             raise DataError(
                 f"if each row is a burst, say which columns it spans, as in --column 1-{len(table.columns)}"
             )
-        clock = find_sample_clock(table, options, notes)
-        numeric = [column for column in table.columns_of(Kind.NUMBER) if not clock or column not in clock.columns]
-        read_s = clock.read_s if clock else None
-        measured_hz = measured_rate_hz(table.head(read_s)) if read_s else None
-        if measured_hz and measured_hz < 1 / SHORTEST_BREAK_S:
-            read_s = None  # Every row would start a snapshot, so these are not the samples' times.
-        if not read_s:
-            note_unread_times(table, [], notes)
-        rate_hz = rate_hz or measured_hz
-        column = choose_signal(_likely_signals(table, numeric), table.columns, options, "column", rate_hz)
-        if clock and column in clock.columns:
-            raise DataError(f"{column} holds the time. Choose another with --column:{listing(numeric)}")
-        if table.kinds[column.index] not in (Kind.NUMBER, Kind.MISSING):
-            word = next((cell for cell in column.examples if kind_of(cell) != Kind.NUMBER), "")[:40]
-            raise DataError(
-                f"{column} does not hold numbers, but {word!r}. Choose another with --column:{listing(table.columns)}"
-            )
-        read_sample = table.number_reader(column)
-        pieces = _timed_samples(table, read_sample, read_s) if read_s else _samples(table, read_sample)
-        yield Channel(
-            pieces, str(column), rate_hz, None if options.g_per_unit else g_per_unit(table.under_details(column), notes)
+        if _runs_across(table, table.columns):
+            raise DataError(f"its samples run along its rows. Read them all with --column 1-{len(table.columns)}")
+        yield _down_a_column(table, options, notes)
+
+
+def _down_a_column(table: Table, options: VibrationOptions, notes: Notes) -> Channel:
+    clocks = find_clocks(table, options, notes)
+    timing = [column for clock in clocks for column in clock.columns]
+    numeric = [c for c in table.columns_of(Kind.NUMBER) if c not in timing and not names_elapsed_time(c)]
+    # Where every row would start a snapshot, these are not the samples' times.
+    clocks = [c for c in clocks if max(fitting_rates_hz(table.head(c)), default=math.inf) >= 1 / SHORTEST_BREAK_S]
+    if not clocks:
+        note_unread_times(table, [], notes)
+    rate_hz = stated_rate_hz(table.preamble)
+    column = choose_signal(_likely_signals(table, numeric), table.columns, options, "column", bool(rate_hz or clocks))
+    if column in timing:
+        raise DataError(f"{column} holds the time. Choose another with --column:{listing(numeric)}")
+    if table.kinds[column.index] not in (Kind.NUMBER, Kind.MISSING):
+        word = next((cell for cell in column.examples if kind_of(cell) != Kind.NUMBER), "")[:40]
+        raise DataError(
+            f"{column} does not hold numbers, but {word!r}. Choose another with --column:{listing(table.columns)}"
         )
+    scale = None if options.g_per_unit else headed_g_per_unit(table.under_details(column))
+    blocks = table.read([table.numbers(column) if clocks else _samples_without_totals(table, column), *clocks])
+    opening = list(islice(blocks, CHUNKS_FOR_A_RATE if clocks else 0))
+    for place, clock in reversed(list(enumerate(clocks, 1))):
+        if fitting_hz := fitting_rates_hz(np.concatenate([block[place] for block in opening])):
+            rate_hz = _agreed_rate_hz(rate_hz, fitting_hz, clock.columns[0], options, notes)
+            blocks = blocks if options.rate_hz or not rate_hz else _at_one_rate(blocks, place, rate_hz)
+            break
+    pieces = _pieces(table, chain(opening, blocks))
+    return Channel(pieces, str(column), rate_hz, scale, at_rest=_size_at_rest(table, numeric, column))
+
+
+def _size_at_rest(table: Table, numeric: list[Column], column: Column) -> float | None:
+    """Of the mean of three axes, if the column is one of just three whose names differ at most in x, y and z."""
+    stem = re.sub("[xyz]", "", column.name_and_unit)
+    alike = [each for each in numeric if re.sub("[xyz]", "", each.name_and_unit) == stem]
+    axes = [each for each in alike if not _counts_up(table, each)] if len(alike) in (3, 4) else []
+    if len(axes) != 3 or column not in axes:
+        return None
+    rows = _finite_rows(table, axes)
+    return math.hypot(*np.median(rows, axis=0)) if len(rows) else None
+
+
+def _agreed_rate_hz(
+    stated_hz: float | None, fitting_hz: list[float], times: Column, options: VibrationOptions, notes: Notes
+) -> float | None:
+    if stated_hz and any(math.isclose(stated_hz, each, rel_tol=RATE_TOLERANCE) for each in fitting_hz):
+        return stated_hz
+    if options.rate_hz:
+        return min(fitting_hz, key=lambda each: abs(each - (options.rate_hz or 0)))
+    if stated_hz or len(fitting_hz) > 1:
+        cause = f"it states {stated_hz:g} Hz, but its times do not fit that" if stated_hz else "its times have gaps"
+        choices = " or ".join(f"--rate {each:g}" for each in filter(None, (stated_hz, *fitting_hz)))
+        raise DataError(f"{cause}, so the rate can be read in more than one way. Pass {choices}")
+    notes.say(f"The rate is from the times in {times} (--time-column, --rate).")
+    return fitting_hz[0]
+
+
+def _at_one_rate(blocks: Iterable[list[Values]], place: int, rate_hz: float) -> Iterator[list[Values]]:
+    for block in blocks:
+        times_s = block[place]
+        if not math.isclose((times_s[-1] - times_s[0]) * rate_hz, len(times_s), rel_tol=RATE_TOLERANCE):
+            fitting_hz = fitting_rates_hz(times_s)
+            if fitting_hz and not any(math.isclose(rate_hz, each, rel_tol=RATE_TOLERANCE) for each in fitting_hz):
+                raise DataError(
+                    f"its rate changes from {rate_hz:g} to about {fitting_hz[0]:g} Hz. Split it, or pass --rate HZ"
+                )
+        yield block
+
+
+def _counts_up(table: Table, column: Column) -> bool:
+    """A row number or a time, which no vibration resembles."""
+    steps = np.diff(table.head(table.numbers(column)))
+    return bool(np.any(steps > 0) and np.all(steps >= 0))
 
 
 def _likely_signals(table: Table, numeric: list[Column]) -> list[Column]:
-    def counts_up(column: Column) -> bool:
-        """A row number or a time, which no vibration resembles."""
-        steps = np.diff(table.head(table.number_reader(column)))
-        return bool(np.any(steps > 0) and np.all(steps >= 0))
-
     if len(numeric) == 2:
-        numeric = [column for column in numeric if not counts_up(column)]
-    return [column for column in numeric if re.search("acc(?!uracy)|vib", column.name, re.IGNORECASE)] or numeric
+        numeric = [column for column in numeric if not _counts_up(table, column)]
+    named = [column for column in table.columns if re.search("acc(?!uracy)|vib", column.name, re.IGNORECASE)]
+    misspelled = [column for column in named if re.search(r"\d[.,]\d", "".join(column.examples[:9]))]
+    return [column for column in named if column in numeric] or misspelled or numeric
 
 
-def _without_codes(samples: NDArray[np.float64]) -> NDArray[np.float64]:
+def _without_codes(samples: Values) -> Values:
     """Among raw counts -99 is a sample like any other. It is a code only far outside the rest."""
-    coded = np.isin(samples, list(MISSING_CODES))
-    if coded.any():
+    if np.any(np.abs(samples) >= SMALLEST_CODE):
+        coded = np.isin(samples, list(MISSING_CODES))
         largest = np.abs(samples[~coded & np.isfinite(samples)]).max(initial=0)
         samples[coded & (np.abs(samples) > 4 * largest)] = math.nan
     return samples
 
 
-def _samples(table: Table, read_sample: Callable[[Row], float]) -> Iterator[Piece]:
-    numbered = table.kinds[0] == Kind.NUMBER and len(table.columns) > 1
+def _samples_without_totals(table: Table, column: Column) -> Reader:
+    numbers = table.numbers(column)
 
-    def read(row: Row) -> float:
-        sample = read_sample(row)
-        if numbered and row[0][:1].isalpha() and not is_missing(row[0].strip()) and not math.isnan(sample):
-            raise DamagedError(f"it starts with {row[0][:40]!r} where other rows have a number")  # Such as a total.
-        return sample
+    def read(cells: Sequence[Values], faults: Faults) -> Values:
+        samples = numbers.read(cells, faults)
+        for at, cell in enumerate(cells[1] if cells[1].dtype == object else ()):
+            if cell[:1].isalpha() and not is_missing(cell.strip()) and not math.isnan(samples[at]):
+                faults[at] = DamagedError(f"it starts with {cell[:40]!r} where other rows have a number")
+        return samples
 
-    samples = table.rows(read)
-    while len(block := np.fromiter(islice(samples, PIECE_SAMPLES), np.float64)):
-        yield Piece(_without_codes(block), table.share_read)
+    return Reader([column, table.columns[0]], read, numbers.takes_floats) if table.kinds[0] == Kind.NUMBER else numbers
 
 
-def _timed_samples(
-    table: Table, read_sample: Callable[[Row], float], read_s: Callable[[Row], float]
-) -> Iterator[Piece]:
+def _pieces(table: Table, blocks: Iterable[list[Values]]) -> Iterator[Piece]:
     """A logger that sleeps between snapshots leaves a jump in the times."""
-    rows, previous_s = table.rows(lambda row: (read_s(row), read_sample(row))), math.inf
-    while block := list(islice(rows, PIECE_SAMPLES)):
-        times_s, samples = np.array(block).T
-        breaks = np.abs(np.diff(times_s, prepend=previous_s)) > SHORTEST_BREAK_S
-        starts = np.union1d([0], np.flatnonzero(breaks))
+    previous_s = [math.inf, math.inf]
+    for samples, *clocks_s in blocks:
+        breaks = np.zeros(len(samples), bool)
+        for place, times_s in enumerate(clocks_s):
+            breaks |= np.abs(np.diff(times_s, prepend=previous_s[place])) > SHORTEST_BREAK_S
+            previous_s[place] = times_s[-1]
+        starts = [0, *np.flatnonzero(breaks[1:]) + 1]
         for start, part in zip(starts, np.split(_without_codes(samples), starts[1:]), strict=True):
-            yield Piece(part, table.share_read, bool(breaks[start]), float(times_s[start]))
-        previous_s = times_s[-1]
+            time_s = float(clocks_s[0][start]) if clocks_s else None
+            yield Piece(part, table.lines.share_read, bool(breaks[start]), time_s)
 
 
-def _snapshot_rows(table: Table, first: int, last: int) -> Iterator[Piece]:
+def _rows_reader(table: Table, columns: Sequence[Column]) -> Reader:
+    readers = [table.numbers(column) for column in columns]
+
+    def read(cells: Sequence[Values], faults: Faults) -> Values:
+        return np.column_stack([reader.read([own], faults) for reader, own in zip(readers, cells, strict=True)])
+
+    return Reader(columns, read, all(reader.takes_floats for reader in readers))
+
+
+def _finite_rows(table: Table, columns: Sequence[Column]) -> Values:
+    rows = table.head(_rows_reader(table, columns))
+    return rows[np.isfinite(rows).all(axis=1)]
+
+
+def _runs_across(table: Table, columns: Sequence[Column]) -> bool:
+    """Whether each row carries on from the end of the row above, as in a listing with six samples to a line."""
+    if not 3 < len(columns) < MIN_BURST_SAMPLES or any(c.name or table.kinds[c.index] != Kind.NUMBER for c in columns):
+        return False
+    rows = _finite_rows(table, columns)
+    steps = [*np.diff(rows).T, rows[1:, 0] - rows[:-1, -1]]
+    return len(rows) > 20 and max(np.abs(each).mean() for each in steps) < 0.7 * np.abs(np.diff(rows[:, 0])).mean()
+
+
+def _across_rows(table: Table, first: int, last: int) -> Channel:
     if not 1 <= first < last <= len(table.columns):
         raise DataError(f"--column {first}-{last} is not within its {len(table.columns)} columns")
-    readers = [table.number_reader(column) for column in table.columns[first - 1 : last]]
-    for samples in table.rows(lambda row: np.array([read(row) for read in readers])):
-        yield Piece(_without_codes(samples), table.share_read, starts_snapshot=True)
+    columns = table.columns[first - 1 : last]
+    in_snapshots = not _runs_across(table, columns)
+    pieces = (
+        Piece(_without_codes(samples), table.lines.share_read, in_snapshots)
+        for (rows,) in table.read([_rows_reader(table, columns)])
+        for samples in (rows if in_snapshots else [rows.ravel()])
+    )
+    return Channel(pieces, f"columns {first}-{last}", stated_rate_hz(table.preamble), in_snapshots=in_snapshots)

@@ -121,9 +121,9 @@ def test_a_replay_that_fails_halfway_changes_neither_the_node_nor_the_database(t
     state, database = tmp_path / "node.bin", tmp_path / "farm.db"
     states(record(tmp_path / "pump.npz", 3), "--state", state, "--db", database)
     before = state.read_bytes(), query(database, "SELECT * FROM reports")
-    (tmp_path / "bad.csv").write_text("0.1\n-0.1\n" * 40_000 + "0.1.1\n0.1\n")
+    (tmp_path / "bad.csv").write_text("x (g)\n" + "0.1\n-0.1\n" * 40_000 + "0.1.1\n0.1\n")
     result = qapla("replay", "vibration", tmp_path / "bad.csv", "--rate", 6400, "--state", state, "--db", database)
-    assert (result.exit_code, "line 80001" in result.stderr) == (1, True)
+    assert (result.exit_code, "line 80002" in result.stderr) == (1, True)
     assert (state.read_bytes(), query(database, "SELECT * FROM reports")) == before
 
 

@@ -1,0 +1,55 @@
+"""The formats that are known by name: tables whose layout needs no guess, and files that are no table at all."""
+
+import re
+from dataclasses import dataclass
+
+from qapla_datasets.errors import DamagedError
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    opening: str  # A pattern for the start of the file. Its group `names` is the line of names.
+    names: tuple[str, ...] = ()  # For a format that has no such line.
+
+
+USCRN_DEPTHS_CM = (5, 10, 20, 50, 100)
+USCRN_NAMES = (
+    *("WBANNO", "UTC_DATE", "UTC_TIME", "LST_DATE", "LST_TIME", "CRX_VN", "LONGITUDE", "LATITUDE"),
+    *("T_CALC", "T_HR_AVG", "T_MAX", "T_MIN", "P_CALC"),
+    *(f"SOLARAD{statistic}{flag}" for statistic in ("", "_MAX", "_MIN") for flag in ("", "_FLAG")),
+    "SUR_TEMP_TYPE",
+    *(f"SUR_TEMP{statistic}{flag}" for statistic in ("", "_MAX", "_MIN") for flag in ("", "_FLAG")),
+    *("RH_HR_AVG", "RH_HR_AVG_FLAG"),
+    *(f"SOIL_MOISTURE_{depth} (m3/m3 at {depth} cm)" for depth in USCRN_DEPTHS_CM),
+    *(f"SOIL_TEMP_{depth}" for depth in USCRN_DEPTHS_CM),
+)
+LAYOUTS = (
+    Layout("Campbell TOA5", r'"?TOA5\b.*\n(?P<names>.*\n)"?TS\b.*\n(?:"")?[,;\t].*\n'),
+    Layout("LabVIEW", r"LabVIEW Measurement(?:.*\n)+?(?P<names>X_Value.*\n)"),
+    Layout("USCRN hourly", r"(?=\s*\d+([ \t,;]+\d{8}[ \t,;]+\d{1,4}){2}([ \t,;]+[^\s,;]+){33}\s*\n)", USCRN_NAMES),
+)
+OTHER_FORMATS = {
+    "Universal File Format (UFF)": r"\s*-1\s*\n *(15|18|55|58|82|151|164|1858|24\d\d)(b|\s*\n[^A-Z]{0,200}[A-Z])",
+    "JSON": r'\s*(\{(?!.*\}\s*\n\s*[^\s{])|\[\s*([\[{"]|-?[\d.]+\s*,))',  # One line of it may head a table.
+    "XML or HTML": r"(?i)\s*<(\?xml|!doctype|html|table)",
+    "a ZIP archive or an OpenDocument spreadsheet": "PK\3\4",
+    "an old Excel workbook (.xls)": "..\x11.{1,3}\x1a",
+    "NI TDMS": "TDS[mh]",
+    "HDF5": ".HDF\n",
+    "NetCDF": "CDF[\1\2\5]",
+    "ASAM MDF": r"MDF {5}\d",
+    "Campbell's binary TOB": r'"TOB\d"',
+    "Parquet": "PAR1\x15",
+    "an SQLite database": "SQLite format",
+    "PDF": "%PDF",
+    "sound other than a .wav or .flac file": "(?s)ID3[\2-\4]|OggS|fLaC|RIFF.{1,4}WAVE|FORM.{1,4}AIF|\0.{1,3}ftyp",
+}
+
+
+def refuse_other_formats(opening: str) -> None:
+    for name, pattern in OTHER_FORMATS.items():
+        if re.match(pattern, opening):
+            raise DamagedError(f"it is {name}, not a text table, and qapla does not read that. Export it as CSV")
+    if "\0" in opening.partition("\n")[0]:
+        raise DamagedError("it is not a text table. Save it as CSV in UTF-8, or as .xlsx")
