@@ -3,9 +3,9 @@ from pathlib import Path
 
 import click
 
+from qapla_cli.confirmation import unless_doubted, yes_option
 from qapla_cli.database_option import database_option
 from qapla_cli.output import json_option, print_json_line
-from qapla_cli.selection import unless_doubted, yes_option
 from qapla_gateway.actions import Actions
 from qapla_gateway.probes.devices import NONE_HEARD, other_devices
 from qapla_gateway.probes.models import MODELS, NODE_UNITS
