@@ -23,6 +23,11 @@ def learning(hour, phase="adapting", progress=1.0):
     return {"phase": phase, "progress": progress, "loss": loss, "steps": 120 * hour}
 
 
+def skill(hour, naive_error):
+    share = 0.4 + 0.7 * math.exp(-hour / 20) + 0.02 * math.sin(hour)
+    return {"model_error": share * naive_error, "naive_error": naive_error, "parameters": 4321}
+
+
 def pump(hour, *, worn_from=math.inf, runs_h=24, **fields):
     running = (hour + 8) % 24 < runs_h
     stretch_h = hour if runs_h == 24 else (hour + 8) % 24 - (0 if running else runs_h)
@@ -38,6 +43,7 @@ def pump(hour, *, worn_from=math.inf, runs_h=24, **fields):
             "score": score if running else None,
         },
         "learning": learning(hour, "holding" if alarm else "adapting"),
+        "skill": skill(hour, 2.5),
         "usage": {"run_hours": 1200 + hour * runs_h / 24, "starts": 52},
         **({"bands": BANDS} if alarm else {}),
     } | fields
@@ -80,6 +86,7 @@ def plot(hour, *, watered_at):
             "watered_ago_s": since_h * HOUR_S,
         },
         "learning": learning(hour),
+        "skill": skill(hour, 0.012),
         "probe": {"unit": "vwc"},
     }
 

@@ -53,7 +53,7 @@ async def test_the_mouse_sorts_selects_opens_and_answers(sample):
         await user.click("Well pump", times=2)
         await user.sees("Velocity of Well pump")
         await user.click("3 Learning")
-        await user.sees("Training loss")
+        await user.sees("Error of its expected spectrum")
         await user.click("Repaired")
         await user.sees("Yes (y)")
         await user.click("Yes (y)")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rich.text import Text
 
 from qapla_gateway.clock import HOUR_S
-from qapla_gateway.fleet.history import History, Point, charts_of, moisture_of, zones_of
+from qapla_gateway.fleet.history import History, Point, charts_of, error_unit, moisture_of, zones_of
 from qapla_gateway.fleet.model import ANSWERS
 from qapla_gateway.fleet.times import moment
 from qapla_gateway.fleet.tone import Tone
@@ -36,10 +36,24 @@ def condition_figures(history: History, now: float) -> list[Figure]:
     return [_FIGURES[name](history, now) for name in charts_of(history) or [usual]]
 
 
-def loss_figure(history: History, now: float) -> Figure:
-    figure = _figure("Training loss", history.curves.loss, history, now)
-    chart = replace(figure.chart, tone=Tone.KEY, markers=_alarms_and_answers(history))
-    return Figure(chart, figure.title, legend(("alarm", _ALARM), ("answer", _ANSWER)) if chart.markers else None)
+def error_figure(history: History, now: float) -> Figure:
+    unit, factor = error_unit(history.node)
+    model, naive = (
+        [Point(time, error and factor * error) for time, error in curve]
+        for curve in (history.curves.model_error, history.curves.naive_error)
+    )
+    subject = "Error of its expected spectrum" if history.node.is_machine else "Error a day ahead"
+    figure = _figure(", ".join(filter(None, (subject, unit))), model, history, now)
+    chart = replace(
+        figure.chart,
+        tone=Tone.KEY,
+        from_zero=True,
+        beside=naive,
+        markers=_alarms_and_answers(history),
+        when_empty="No error yet: the node is new, or its firmware is old.",
+    )
+    guess = "mean spectrum" if history.node.is_machine else "no change"
+    return Figure(chart, figure.title, legend(("model", ("⠒⠒", Tone.KEY)), (f"naive: {guess}", ("⠒⠒", Tone.MUTED))))
 
 
 def signal_figure(history: History, now: float) -> Figure:

@@ -111,6 +111,7 @@ static void describe(const void *soil, qapla_report *report) {
     }
     report->learning =
         (qapla_learning_section){qapla_reported_phase(result->phase), result->progress, result->loss, result->steps};
+    report->skill = (qapla_skill_section){result->error, result->naive_error, result->parameters};
     report->sections =
         QAPLA_SECTION_PLOT | QAPLA_SECTION_LEARNING | (result->has_forecast ? QAPLA_SECTION_FORECAST : 0);
 }

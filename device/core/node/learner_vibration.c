@@ -191,6 +191,7 @@ static void describe(const void *role, qapla_report *report) {
     report->learning =
         (qapla_learning_section){qapla_reported_phase(result->phase), result->progress, result->loss, result->steps};
     report->usage = (qapla_usage_section){(float)result->run_s / 3600.0f, result->starts};
+    report->skill = (qapla_skill_section){result->model_error_db, result->naive_error_db, result->parameters};
     report->sections = QAPLA_SECTION_LEARNING | QAPLA_SECTION_USAGE;
     describe_bands(result, report);
     describe_condition(role, report);

@@ -23,6 +23,18 @@ static uint64_t heartbeat_ms(const qapla_node *node, uint32_t airtime_ms) {
     return ((wished_ms > affordable_ms ? wished_ms : affordable_ms) + interval_ms - 1) / interval_ms * interval_ms;
 }
 
+/* After a day of much news, a heartbeat must wait for the ledger to release airtime, and the promise says so. */
+static uint64_t promise_ms(const qapla_node *node, uint32_t airtime_ms, uint32_t bare_ms) {
+    const qapla_allowance allowance = qapla_link_allowance(node);
+    uint64_t pause_ms = heartbeat_ms(node, airtime_ms) - heartbeat_slack_ms(node);
+    for (int hour = 0; hour < QAPLA_LEDGER_HOURS; hour++, pause_ms += QAPLA_HOUR_MS) {
+        const qapla_usage usage = qapla_ledger_usage(&node->journal.ledger, qapla_now_ms(node) + pause_ms);
+        if (qapla_allowance_admits(&allowance, &usage, QAPLA_PRIORITY_ROUTINE, bare_ms))
+            break;
+    }
+    return pause_ms + 2 * heartbeat_slack_ms(node);
+}
+
 void qapla_reporting_take_chance(qapla_node *node) {
     qapla_outbox *outbox = &node->journal.outbox;
     uint64_t now_ms = qapla_now_ms(node);
@@ -46,6 +58,9 @@ static qapla_report compose(const qapla_node *node) {
     node->role->describe(node->learner, &report);
     report.vibration.stretch_s += node->glances.unobserved_s;
     report.usage.run_hours += node->glances.unobserved_s / 3600;
+    /* The errors stand still while a learner holds back, which is when airtime is shortest. */
+    if (report.skill.naive_error >= 0 && report.learning.phase != QAPLA_PHASE_HOLDING)
+        report.sections |= QAPLA_SECTION_SKILL;
     if (report.kind == QAPLA_KIND_SOIL)
         describe_probe(&node->settings.sensor, &report);
     qapla_outbox_stamp(&journal->outbox, now_ms, &report);
@@ -141,14 +156,15 @@ static bool send_report(qapla_node *node, const qapla_link_terms *terms, qapla_p
     frame.length = qapla_report_pack(&report, frame.bytes, sizeof frame.bytes, &(uint32_t){0});
     frame.airtime_ms = qapla_link_airtime_ms(terms, frame.length);
 
-    /* The promise of the next report depends on this one's length, and does not change it. */
-    uint64_t next_within_ms = heartbeat_ms(node, frame.airtime_ms) + heartbeat_slack_ms(node);
-    report.next_within_s = (float)next_within_ms / 1000;
-    qapla_report_pack(&report, frame.bytes, frame.length, &(uint32_t){0});
-
     uint64_t now_ms = qapla_now_ms(node);
     qapla_expense expense = {frame.airtime_ms, priority == QAPLA_PRIORITY_ROUTINE ? 0 : frame.airtime_ms, 0};
     qapla_ledger_add(&node->journal.ledger, now_ms, expense);
+
+    /* The promise of the next report depends on this one's length, and does not change it. */
+    uint64_t next_within_ms = promise_ms(node, frame.airtime_ms, qapla_link_airtime_ms(terms, least_bytes(terms)));
+    report.next_within_s = (float)next_within_ms / 1000;
+    qapla_report_pack(&report, frame.bytes, frame.length, &(uint32_t){0});
+
     qapla_outbox_sending(outbox, now_ms, now_ms + next_within_ms, qapla_random_next(&node->random));
     qapla_link_reply reply = qapla_link_of(node)->send(node, &frame);
 

@@ -12,7 +12,7 @@ enum {
     QAPLA_LORAWAN_PORT = 113,
     QAPLA_REPORT_MIN_BYTES = 9,
     QAPLA_REPORT_SLOWEST_BYTES = 11, /* what the slowest data rate of every region carries */
-    QAPLA_REPORT_MAX_BYTES = 76,
+    QAPLA_REPORT_MAX_BYTES = 85,
     QAPLA_REPORT_MAX_BANDS = 3,
     QAPLA_EPISODE_MODULUS = 4,
 };
@@ -101,6 +101,7 @@ enum {
     QAPLA_SECTION_WAVEFORM = 0x8000,
     QAPLA_SECTION_ZONES = 0x10000,
     QAPLA_SECTION_DEPTHS = 0x20000,
+    QAPLA_SECTION_SKILL = 0x40000,
 };
 
 typedef struct {
@@ -194,6 +195,11 @@ typedef struct {
 } qapla_refusal_section;
 
 typedef struct {
+    float model_error, naive_error; /* in dB, or in the probe's unit */
+    uint32_t parameters;
+} qapla_skill_section;
+
+typedef struct {
     qapla_kind kind;
     qapla_state state;
     qapla_cause cause;
@@ -222,6 +228,7 @@ typedef struct {
     qapla_zones_section zones;
     qapla_depths_section depths;
     qapla_refusal_section refusal;
+    qapla_skill_section skill;
 } qapla_report;
 
 /* Returns the frame's length, or 0 if not even nine bytes fit. A section that does not fit is left out, and

@@ -91,6 +91,12 @@ static void put_refusal(writer *out, const qapla_report *report) {
     put(out, 4, report->refusal.refused_id);
 }
 
+static void put_skill(writer *out, const qapla_report *report) {
+    put_half(out, report->skill.model_error);
+    put_half(out, report->skill.naive_error);
+    put_count(out, 24, report->skill.parameters);
+}
+
 static void put_summary(writer *out, const qapla_report *report) {
     put(out, 3, QAPLA_WIRE_VERSION);
     put(out, 2, report->kind);
@@ -130,4 +136,5 @@ static const section SECTIONS[] = {
     {16, put_waveform},
     {17, put_zones},
     {18, put_depths},
+    {19, put_skill},
 };

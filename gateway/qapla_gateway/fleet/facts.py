@@ -1,7 +1,7 @@
 """A node's figures in words, by label. What is not known is an empty string."""
 
 from qapla_gateway.clock import HOUR_S
-from qapla_gateway.fleet.history import History, zones_of
+from qapla_gateway.fleet.history import History, error_unit, zones_of
 from qapla_gateway.fleet.times import ago
 from qapla_gateway.fleet.wording import level
 from qapla_gateway.irrigation import wording as watering
@@ -75,8 +75,17 @@ def plot(history: History, now: float) -> dict[str, str]:
 
 def training(history: History) -> dict[str, str]:
     known = history.particulars
+    unit, factor = error_unit(history.node)
+    model, naive = (
+        ""
+        if error is None
+        else f"{factor * error:,.{1 if factor * error >= 10 else 2}f} {unit}".replace(" %", "%").strip()
+        for error in (known.model_error, known.naive_error)
+    )
     return {
-        "Trained": _listed(_known("{:,} steps", known.steps), _known("loss {:.3g}", known.loss)),
+        "Error": _listed(model, naive and f"naive {naive}"),
+        "Model": _known("{:,} parameters", known.parameters),
+        "Trained": _known("{:,} steps", known.steps),
         "Reads": "" if known.interval_s is None else f"every {duration(known.interval_s)}",
         "Device": history.node.node + _known(" v{}", known.firmware),
     }

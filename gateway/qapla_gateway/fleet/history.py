@@ -46,7 +46,7 @@ class Curves(NamedTuple):
     first_time: float | None
     score: Sequence[Point]
     moisture: Sequence[Point]
-    loss: Sequence[Point]
+    model_error: Sequence[Point]
     rssi_dbm: Sequence[Point]
     battery_v: Sequence[Point]
     runs: Sequence[Period]
@@ -54,6 +54,7 @@ class Curves(NamedTuple):
     waterings: Sequence[float]
     velocity_mm_s: Sequence[Point] = ()
     rms_g: Sequence[Point] = ()
+    naive_error: Sequence[Point] = ()
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ def curves_of(readings: Sequence[Reading]) -> Curves:
         # Scores from before and after a node learned again are not one line.
         score=sorted([*scores, *(Point(start, None) for start, _ in commissioning)], key=attrgetter("time")),
         moisture=outline((reading.time, reading.moisture) for reading in readings),
-        loss=outline((reading.time, reading.loss) for reading in readings),
+        model_error=outline((reading.time, reading.model_error) for reading in readings),
+        naive_error=outline((reading.time, reading.naive_error) for reading in readings),
         rssi_dbm=outline((reading.time, reading.rssi_dbm) for reading in readings),
         battery_v=outline((reading.time, reading.battery_v) for reading in readings),
         runs=run_periods(readings),
@@ -164,6 +166,14 @@ def moisture_of(history: History) -> Moisture:
     points = [Point(time, value and factor * value) for time, value in history.curves.moisture]
     forecast = [Spread(time, *sorted(factor * value for value in values)) for time, *values in forecast_of(history)]
     return Moisture(title, points, forecast, node.refill_point and factor * node.refill_point, factor > 0)
+
+
+def error_unit(node: Node) -> tuple[str, float]:
+    """In which a model's error is written, and the factor to it."""
+    if node.is_machine:
+        return "dB", 1
+    title, factor = _AS_WRITTEN.get(node.unit or "", ("", 1))
+    return title.partition(", ")[2], abs(factor)
 
 
 def charts_of(history: History) -> list[str]:

@@ -75,7 +75,9 @@ class Particulars(NamedTuple):
     restarts: int | None
     interval_s: int | None
     firmware: str | None
-    loss: float | None
+    model_error: float | None
+    naive_error: float | None
+    parameters: int | None
     steps: int | None
     starts: int | None
     watered_at: float | None
@@ -137,11 +139,12 @@ class Reading(NamedTuple):
     stretch_s: float | None
     moisture: float | None
     watered: int | None
-    loss: float | None
+    model_error: float | None
     rssi_dbm: float | None
     battery_v: float | None
     velocity_mm_s: float | None = None
     rms_g: float | None = None
+    naive_error: float | None = None
 
 
 @dataclass(frozen=True)

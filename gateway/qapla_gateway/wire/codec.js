@@ -93,6 +93,11 @@ SECTIONS[18] = {name: "depths", fields: [
 SECTIONS[10] = {name: "refusal", fields: [
   {"name": "refused_id", "form": "Count", "bits": 4, "wraps": true}
 ]};
+SECTIONS[19] = {name: "skill", fields: [
+  {"name": "model_error", "form": "Half", "bits": 16},
+  {"name": "naive_error", "form": "Half", "bits": 16},
+  {"name": "parameters", "form": "Count", "bits": 24}
+]};
 // END generated
 
 function Reader(bytes) {

@@ -27,6 +27,7 @@ from qapla_gateway.wire.sections import (
     Plot,
     Probe,
     Refusal,
+    Skill,
     Usage,
     Velocity,
     Waveform,
@@ -125,6 +126,7 @@ class Report:
     zones: Annotated[Zones | None, Section(17, Kind.VIBRATION)] = None
     depths: Annotated[Depths | None, Section(18, Kind.SOIL)] = None
     refusal: Annotated[Refusal | None, Section(10), NOT_STORED] = None
+    skill: Annotated[Skill | None, Section(19)] = None
 
 
 # After three bits of version.

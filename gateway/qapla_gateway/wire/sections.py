@@ -189,5 +189,12 @@ class Depths:
 
 
 @dataclass(slots=True)
+class Skill:
+    model_error: Annotated[float | None, Half(), "Lately: of a spectrum in dB, or a day ahead in the probe's unit"]
+    naive_error: Annotated[float | None, Half(), "The same for the mean spectrum, or for no change in moisture"]
+    parameters: Annotated[int, Count(24), "The model's size", FLEET_ONLY]
+
+
+@dataclass(slots=True)
 class Refusal:
     refused_id: Annotated[int, Count(4, wraps=True), "A command that the node does not know, or cannot carry out"]

@@ -243,3 +243,16 @@ def test_the_command_line_asks_and_shows(farm):
     assert "########## +20 dB" in qapla(*options, "--show").stdout
     (line,) = json_lines(*options, "--json")
     assert len(line["spectra"]["envelope"]["hz"]) == 119
+
+
+@pytest.mark.parametrize(("region", "factor"), [("EU868", 9), ("EU868", 12)])
+def test_a_plots_error_and_a_naive_one_reach_the_analyst(farm, region, factor):
+    site = Site(farm, region, factor, "soil", unit="vwc")
+    for hour in range(16 * 24):
+        result = site.node.read_soil(site.node.next_reading_at, 0.32 - 0.0005 * (hour % 96))
+    stored = [site.row[name] for name in ("model_error", "naive_error", "parameters")]
+    assert stored[1:] == [pytest.approx(result.naive_error, rel=0.2), result.parameters]
+    assert (
+        f"{100 * stored[0]:.2f}%, naive {100 * stored[1]:.2f}%"
+        in qapla("node", "show", "site", "--db", farm.path).stdout
+    )

@@ -43,6 +43,7 @@ class TimeChart:
     from_zero: bool = False
     compressible: bool = True
     limits: Sequence[Limit] = ()  # The gravest last.
+    beside: Sequence[Point] = ()  # A muted curve to compare with.
     forecast: Sequence[Spread] = ()
     markers: Sequence[Marker] = ()
     periods: Sequence[Period] = ()
@@ -62,6 +63,7 @@ def draw(chart: TimeChart, width: int, height: int) -> Text:
     if columns < _SMALLEST_PLOT[0] or rows < _SMALLEST_PLOT[1]:
         return Text()
     values += [value for spread in chart.forecast for value in (spread.low, spread.high)]
+    values += [point.value for point in chart.beside if point.value is not None]
     values += [limit.value for limit in chart.limits]
     return _Plot(
         chart, axis_around(values, from_zero=chart.from_zero, compressible=chart.compressible), columns, rows
@@ -79,7 +81,8 @@ class _Plot:
         self._draw_shaded()
         self._draw_guides(markers)
         self._draw_forecast()
-        self._draw_curve()
+        self._draw_curve(chart.beside, Tone.MUTED)
+        self._draw_curve(chart.points, chart.tone)
         for limit in chart.limits:
             self._label_limit(limit)
         labels = self._value_labels()
@@ -140,14 +143,14 @@ class _Plot:
                 if x % DOTS_ACROSS == 0:
                     self._canvas.dot(x, self._y(middle), Tone.STRONG)
 
-    def _draw_curve(self) -> None:
+    def _draw_curve(self, points: Sequence[Point], usual: Tone) -> None:
         chart, previous = self._chart, None
-        for time, value in chart.points:
+        for time, value in points:
             if value is None:
                 previous = None
                 continue
             here = self._x(time), self._y(value)
-            tone = next((limit.tones[1] for limit in reversed(chart.limits) if limit.is_passed_by(value)), chart.tone)
+            tone = next((limit.tones[1] for limit in reversed(chart.limits) if limit.is_passed_by(value)), usual)
             for x, y in dots_between(previous or here, here):
                 self._canvas.dot(x, y, tone)
             previous = here

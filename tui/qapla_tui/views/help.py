@@ -32,7 +32,7 @@ _WORDS = (
     ("▲ ✕ ◆ ✓", "A fault; not being watched; look soon; seen to"),
     ("zone", "A is as new, B fine, C too rough to last, D damaging"),
     ("score", "How unusual the vibration is. 1 is the alarm level."),
-    ("loss", "The model's error in training. It falls as it learns."),
+    ("naive", "A guess with no model. A model should err less."),
     ("holding", "Not training, so that it cannot learn a fault"),
     ("pending", "A command waits for the node's next report or two"),
 )

@@ -85,7 +85,7 @@ class LearningView(NodeView):
         yield Horizontal(self._left, self._middle, self._right, classes="boxes")
 
     def show_selected(self, node: Node | None, history: History | None, now: float) -> None:
-        self._chart.show(node_charts.loss_figure(history, now) if history else None)
+        self._chart.show(node_charts.error_figure(history, now) if history else None)
         self._signal.show(node_charts.signal_figure(history, now) if history else None)
         self._battery.show(node_charts.battery_figure(history, now) if history else None)
         self._left.fill("Training", node_facts.training, history, now)
