@@ -35,6 +35,8 @@ def queue(tx: Transaction, node: Row, changes: Mapping[str, str], pack: Packer, 
     name, text = printable(node["name"]), json.dumps(changes)
     if node["firmware"] == commands.FIRMWARE_WITHOUT_REFUSALS:
         raise GatewayError(f"{name} has firmware {node['firmware']}, which takes no settings by radio; upgrade it")
+    if "unit" in changes and tx.row("SELECT id FROM probes WHERE device = ?", node["node"]):
+        raise GatewayError(f"{name} is a bought probe, whose unit is set by `qapla probe add`")
     waiting = [command for command in commands.pending(tx, node["id"]) if command["settings"]]
     if waiting and waiting[-1]["settings"] == text:
         return int(waiting[-1]["id"])

@@ -21,6 +21,7 @@ from tests.support.farm import KEY, PUMP, START, Farm, chirpstack
 from tests.support.needs import ROOT
 from tests.support.network import HEALTHY, HOUR
 from tests.support.network import PUMP as MACHINE
+from tests.support.probes import PROBE, dragino_fields, probe_uplink
 
 NAME = "pump-1"
 NAMEPLATE = {"rpm": "900-1500", "power_kw": "7.5", "mounting": "flexible", "zone_limits": "1.4/2.8/4.5"}
@@ -278,6 +279,25 @@ def test_the_first_firmware_is_known_not_to_be_able_or_is_given_up_on(farm):
     farm.gateway.db.execute("UPDATE nodes SET firmware = '0.1.0'")
     with pytest.raises(GatewayError, match="takes no settings by radio"):
         farm.actions.change_settings(NAME, ["rpm=1450"], pack_settings)
+
+
+def test_a_bought_probe_takes_any_setting_but_its_unit(farm):
+    farm.actions.add_probe(PROBE, "lse01")
+
+    def uplink(counter):
+        farm.clock.now += HOUR
+        assert (
+            farm.gateway.take_mqtt(*probe_uplink(dragino_fields(30 - counter / 10, 15), farm.clock.now, counter)) == []
+        )
+
+    uplink(1)
+    with pytest.raises(GatewayError, match="qapla probe add"):
+        farm.actions.change_settings(PROBE, ["unit=vwc"], pack_settings, confirmed=True)
+    farm.actions.change_settings(PROBE, ["calibration=0:0/100:50", "depths_cm=20"], pack_settings, confirmed=True)
+    for counter in range(2, 5):
+        uplink(counter)
+    assert farm.column("SELECT status FROM commands") == ["confirmed"]
+    assert (farm.node(PROBE)["moisture"], farm.node(PROBE)["depth_1_cm"]) == (pytest.approx(14.8, abs=0.05), 20)
 
 
 def applied(pieces, role):
