@@ -4,10 +4,12 @@ import json
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import click
-from rich.console import Console
-from rich.progress import Progress
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines and nothing else.")
 
@@ -16,8 +18,11 @@ def print_json_line(fields: Mapping[str, object]) -> None:
     click.echo(json.dumps(fields, allow_nan=False))
 
 
-def progress_bar() -> Progress:
+def progress_bar() -> "Progress":
     """A bar that only a terminal shows, and that leaves standard output alone."""
+    from rich.console import Console
+    from rich.progress import Progress
+
     console = Console(stderr=True)
     return Progress(console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
 
@@ -25,8 +30,9 @@ def progress_bar() -> Progress:
 @contextmanager
 def share_bar(description: str, beside_output: bool = False) -> Iterator[Callable[[float], None]]:
     """A progress bar, as a function that takes the share done. It gives way to lines printed on the same screen."""
-    bar = progress_bar()
-    bar.disable |= beside_output and sys.stdout.isatty()
-    with bar:
+    if not sys.stderr.isatty() or (beside_output and sys.stdout.isatty()):
+        yield lambda share: None
+        return
+    with progress_bar() as bar:
         task = bar.add_task(description, total=1.0)
         yield lambda share: bar.update(task, completed=share)
