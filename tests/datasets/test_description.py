@@ -113,9 +113,10 @@ def stamped(ms_of_row, spell="{:03}"):
         stamped(lambda n: n // 20 * 50 + n % 20 // 3 + 9 * (n // 20 % 2)),
         stamped(lambda n: n // 10 * 25 + 3, "{}"),
         [line.replace("00,", ",").replace("0,", ",").replace(".,", ",") for line in stamped(lambda n: n // 4 * 10)],
+        [line.replace(".", ":", 1) for line in stamped(lambda n: n // 2 * 5, "{}")],
         stamped(lambda n: n * 2.5 + 900 * (n // 600)),
     ],
-    ids=["packets", "split packets", "late packets", "unpadded", "zeros trimmed", "pauses"],
+    ids=["packets", "split packets", "late packets", "unpadded", "zeros trimmed", "after a colon", "pauses"],
 )
 def test_the_rate_fits_the_rows_and_their_span(write, lines):
     samples_g, first, _ = read(write(lines))
@@ -144,7 +145,7 @@ def test_dates_are_kept_beside_a_column_of_elapsed_time(write):
 
 
 @pytest.mark.parametrize("column", ["2", "4"])
-@pytest.mark.parametrize("per_g", [1, 9.80665])
+@pytest.mark.parametrize("per_g", [1, 9.80665, 9806.65])
 def test_gravity_shows_the_unit_of_every_axis(write, column, per_g):
     moments = (START + timedelta(milliseconds=2 * n) for n in range(len(WAVE_G)))
     rows = [
@@ -188,6 +189,8 @@ def test_no_zone_rests_on_a_guessed_scale(write, tmp_path, heading, samples, has
         ("time,Humidity,Temperature,moisture", None),
         ("time,battery,Temperature,SoilMoisture", None),
         ("time,Humidity,Temperature 10 cm,SoilMoisture", 12),
+        ("time,EC_Avg,T_Avg,Soil_VWC", 12),
+        ("time,RH,TS_F_MDS_1,SWC_F_MDS_1", 12),
         ("time,air temp,temp,soil moisture", 12),
         (",Port 1,Port 2,\ntime,RH,Temperature,Soil moisture", 12),
     ],
@@ -211,6 +214,11 @@ def test_a_soil_thermometer_is_one_that_says_so(write, header, temperature_c):
 def test_a_unit_stays_in_its_own_column(write, header, unit):
     log = read_soil_log(write(hourly(header, 40, 25, 15)), SoilOptions(column="3"), Notes())
     assert (log.unit, log.moisture[0], log.temperature_c[0]) == (unit, 25, 15)
+
+
+def test_a_loggers_air_thermometer_leaves_the_other_to_the_probe(write):
+    path = write(hourly("time,AirTC_Avg,RH,VWC_Avg,T_Avg", 3, 50, 0.3, 12))
+    assert read_soil_log(path, SoilOptions(), Notes()).temperature_c[0] == 12
 
 
 def test_a_label_that_looks_like_a_unit_is_questioned_when_the_readings_belie_it(write):

@@ -12,9 +12,11 @@ from qapla_datasets.soil.units import TENSION, share_a_unit
 MOISTURE = re.compile(
     r"moist|water content|soil (water|hum)|\b(vwc|swc|vsm|sms?|theta|θ)\b|bodenfeucht|hum\w* (del? |du )?(suelo|sol)"
 )
-TEMPERATURE = re.compile(r"\b(te?mp|temperat\w+|t|ts|sto?)\b|\b(soil|boden|s)te?mp|tsoil|thermistor.* (deg)?[cf]$")
+TEMPERATURE = re.compile(r"\b(temp|temperat\w+|t|ts|sto?)\b|(soil ?|boden|\bs)te?mp|tsoil|thermistor.* (deg)?[cf]$")
 SAYS_SOIL = re.compile(r"soil|boden|bodem|ground|substrat|\b(suelo|suolo|terreno|solo?|ts|sto?|ste?mp)\b")
 WEATHER = re.compile(r"hum|luftfeucht|\b(rh|wind\w*|dew\w*|baro\w*)\b")
+AIR_TEMPERATURE = re.compile(r"\b(air|ambient) ?t|\bt\w* ?air\b")
+CONDUCTIVITY = re.compile(r"conduct|\bec\b")  # A probe that measures it has a thermometer of its own.
 HEIGHT = re.compile(r"(?<![\d.,])(1[.,]5|[2-9]|10) ?m(?=avg|min|max|mean|$|[^a-z3^])|\bdht")
 DEPTH = re.compile(r'(\d+(?:[.,]\d+)?)[ _]?(cm|mm|m(?![3^/])|inch(?:es)?|in|")(?![a-z])')
 CM_PER_UNIT = {"cm": 1.0, "mm": 0.1, "m": 100.0, "in": 2.54, '"': 2.54}
@@ -51,8 +53,8 @@ def temperature_column(
     others = [column for column in numeric if column is not moisture]
     thermometers = [c for c in _of_soil(TEMPERATURE, others) if not HEIGHT.search(folded(c.name))]
     weather = [column for column in _called(WEATHER, others) if not MOISTURE.search(phrase(column.name))]
-    air_has_its_own = any(column.words & {"air", "ambient"} for column in _called(TEMPERATURE, others))
-    needs_saying = bool(_called(SAYS_SOIL, [moisture]) or weather) and not air_has_its_own
+    in_doubt = weather or (_called(SAYS_SOIL, [moisture]) and not _called(CONDUCTIVITY, others))
+    needs_saying = in_doubt and not _called(AIR_TEMPERATURE, others)
     named = _called(SAYS_SOIL, thermometers) or [
         column for column in thermometers if not needs_saying or _on_one_probe(column, moisture, weather)
     ]

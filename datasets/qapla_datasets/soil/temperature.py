@@ -12,6 +12,7 @@ from qapla_datasets.notes import Notes
 SCALES = {"c": "Celsius", "f": "Fahrenheit", "k": "kelvins"}
 MARKED_SCALE = re.compile(r"(?:°|deg(?:rees?)?)[ _.]?([cfk])(?![a-z])|(c)elsius|(f)ahrenheit|(k)elvin")
 TEMPERATURE_WORD = re.compile(r"te?mp|therm|\b(?:t|ts|tsoil|sto?)\b")
+FLUXNET_FILLED = "f mds"
 HOTTEST_USUAL_C, COLDEST_USUAL_F, COLDEST_K = 45, 22, 220
 
 
@@ -38,7 +39,7 @@ def _named_scale(column: Column) -> str | None:
         if marked := MARKED_SCALE.search(folded(heading.replace("º", "°"))):
             return SCALES[marked[marked.lastindex or 0]]
         # A bare letter may name a plot. It counts on its own, after the word for temperature, or in a name without one.
-        parts = [phrase(part) for part in heading_parts(heading)]
+        parts = [phrase(part).replace(FLUXNET_FILLED, "") for part in heading_parts(heading)]
         pieces = TEMPERATURE_WORD.split(parts[0], maxsplit=1)
         trailing = pieces[-1].split() if heading == own or len(pieces) > 1 else []
         if letter := next((word for word in [*parts[::-1], *trailing] if word in SCALES), None):

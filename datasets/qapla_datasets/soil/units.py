@@ -56,7 +56,7 @@ def with_unit(
         notes.say(f"The tension was converted from {headed} to kPa.")
         linear = 10 ** np.minimum(probes, OVEN_DRY_PF) if headed == "pf" else probes  # pF is the logarithm of cm.
         return (linear * kpa_per_unit).round(6), unit
-    if not told and unit == "kpa" and np.min(values) > 0 and np.max(values) < 1:
+    if not told and unit == "kpa" and 0 < values.min() <= values.max() < 1 and not _names_tension(column.name):
         raise DataError(f"{column} reads about {np.median(values):g}, which is little for kPa. Pass --unit kpa or vwc")
     if headed == "tension" and not told:
         notes.say("The tension states no unit and was taken to be in kPa, which is the same as centibars (--unit).")

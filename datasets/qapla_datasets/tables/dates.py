@@ -21,7 +21,7 @@ ByOrder = tuple[float, ...]
 SHORTEST_MONTH_S = 27 * 86_400  # From the end of one day to the start of the same day a month on.
 OFFSET = r"(?P<sign>[-+])(?P<zone_hours>[01]?\d):?(?P<zone_minutes>[0-5]\d)?"
 CLOCK = re.compile(
-    r"(?:^|(?<=[\sT_,-]))(?P<hour>\d\d?):(?P<minute>[0-5]?\d)(?::(?P<second>[0-6]?\d(?:[.,]\d+)?))?(?!\d)"
+    r"(?:^|(?<=[\sT_,-]))(?P<hour>\d\d?):(?P<minute>[0-5]?\d)(?::(?P<second>[0-6]?\d(?:[.,]\d+|:\d{1,3})?))?(?!\d)"
     rf"\s*(?:(?P<half>[aApP])(?:\.? ?[mM])?\b\.?)?\s*(?P<zone>Z|UTC|[A-Z]{{2,3}}T)?\s*(?:{OFFSET})?"
 )
 DOTTED_CLOCK = re.compile(r"(?<=\d[ T_])(\d\d?)[.h-](\d\d)(?:[.-](\d\d))?$")
@@ -68,7 +68,7 @@ def parse_dates(cells: Sequence[str], zone: tzinfo | None, faults: Faults, whole
         hours_are_even = not clock.groupdict().get("half") and isinstance(zone, timezone | None)
         for part, unit_s, limit in [("second", 1, 60), ("minute", 60, 60), ("hour", 3600, 24)][: 2 + hours_are_even]:
             places = [at for at in range(*clock.span(part)) if shape[at] == "0"]
-            decimals = len((clock[part] or "").replace(",", ".").partition(".")[2])
+            decimals = len(_with_point(clock[part]).partition(".")[2])
             weights = 10.0 ** np.arange(len(places) - decimals - 1, -decimals - 1, -1)
             weights[len(places) - decimals :] /= 10 ** max(0, 3 - decimals) if whole_ms else 1
             rows = np.flatnonzero(shape_of_row == number)
@@ -164,15 +164,17 @@ def _day(year: str, month: str, day: str) -> datetime | None:
     return midnight if 1900 <= midnight.year < 2200 else None
 
 
+def _with_point(digits: str | None) -> str:
+    return (digits or "0").replace(",", ".").replace(":", ".")
+
+
 def _since_midnight(clock: re.Match[str]) -> timedelta:
     hour = int(clock["hour"])
     if hour > 24:  # Some loggers end a day at 24:00.
         raise DamagedError(f"{clock[0]!r} is not a time of day")
     if clock["half"] and hour <= 12:
         hour = hour % 12 + 12 * (clock["half"] in "pP")
-    return timedelta(
-        hours=hour, minutes=int(clock["minute"]), seconds=float((clock["second"] or "0").replace(",", "."))
-    )
+    return timedelta(hours=hour, minutes=int(clock["minute"]), seconds=float(_with_point(clock["second"])))
 
 
 def _offset(match: re.Match[str]) -> tzinfo:

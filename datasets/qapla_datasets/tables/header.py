@@ -10,6 +10,7 @@ from qapla_datasets.tables.cells import SPACES, VALUES, Kind, Row, is_comment, k
 from qapla_datasets.tables.numbers import is_missing, match_number
 
 HEADER_ROWS = 6
+STATISTICS = frozenset({"min", "max", "avg", "mean"})
 UNIT = re.compile(
     r"[(\[].*[)\]]|\S{0,4}[/%°^]\S{0,4}|deg.{0,6}|[mu]?s|sec|m?g|m?v|[cf]|[cm]m|[hkm]pa|cb|[cm]?bars?|centibars?|psi|fahrenheit"
     r"|utc|ts|rn|avg|smp|tot|units?",
@@ -134,6 +135,6 @@ def _origins(row: Row) -> list[int]:
 
 
 def _reaches(heading: str, name_under: str, name: str) -> bool:
-    """A unit stays in its own column, and in those whose names differ from that one's only by a number or a letter."""
+    """A unit stays in its own column, and in those whose names differ from it only in a number, letter or statistic."""
     stems = [{word for word in words(each) if word.isalpha() and len(word) > 1} for each in (name_under, name)]
-    return stems[0] == stems[1] or not (UNIT.fullmatch(heading) or FAMILIAR_NAME.search(name))
+    return (stems[0] ^ stems[1]) <= STATISTICS or not (UNIT.fullmatch(heading) or FAMILIAR_NAME.search(name))

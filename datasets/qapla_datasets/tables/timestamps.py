@@ -39,6 +39,7 @@ PART_NAMES = (
     {"second", "sec"},
 )
 HAS_TIME_OF_DAY = re.compile(r"[1-9]\d?:\d|:0?[1-9]|^\d{10}|^\d{5}[.,]\d*[1-9]")
+FRACTION_OF_A_SECOND = re.compile(r":\d\d?:\d\d?[.,:]\d")
 UNIX_RANGE_S = (6e8, 4.2e9)  # 1989 to 2103. The range is narrow enough to tell seconds from their thousandths.
 
 
@@ -92,7 +93,9 @@ def _date_reader(table: Table, columns: Sequence[Column], spell: Speller | None,
         return int(np.sum(np.diff(table.head(reader(whole_ms)), axis=0) < 0))
 
     # Some loggers write 26 ms as .26, which shows when .75 is followed by .106.
-    return reader("." in columns[-1].typical and steps_back(True) < steps_back(False))
+    return reader(
+        bool(FRACTION_OF_A_SECOND.search(" ".join(columns[-1].examples[:99]))) and steps_back(True) < steps_back(False)
+    )
 
 
 def note_unread_times(table: Table, read: Sequence[Column], notes: Notes) -> None:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -26,6 +26,7 @@ from qapla_datasets.tables.timestamps import (
 )
 
 SHORTEST_BREAK_S = 2.0  # Longer than the tick of a clock that counts whole seconds.
+RATE_TOLERANCE = 0.1
 FEWEST_TICKS, GAP_TICKS = 100, 10
 SECONDS_PER_UNIT = {
     **dict.fromkeys(("ns", "nanos", "nanoseconds"), 1e-9),
@@ -85,6 +86,35 @@ def _fitted_rate_hz(times_s: Values, gaps: Values) -> float:
     rows = np.arange(len(run), dtype=np.float64)
     rows -= (np.bincount(run, rows) / np.bincount(run))[run]
     return float(f"{np.sum(rows * rows) / np.sum(rows * (times_s - times_s[0])):.4g}")
+
+
+def agreed_rate_hz(
+    stated_hz: float | None, fitting_hz: list[float], times: Column, options: VibrationOptions, notes: Notes
+) -> float | None:
+    """A stated rate stands only if the times bear it out."""
+    if stated_hz and any(math.isclose(stated_hz, each, rel_tol=RATE_TOLERANCE) for each in fitting_hz):
+        return stated_hz
+    if options.rate_hz:
+        return min(fitting_hz, key=lambda each: abs(each - (options.rate_hz or 0)))
+    if stated_hz or len(fitting_hz) > 1:
+        cause = f"it states {stated_hz:g} Hz, but its times do not fit that" if stated_hz else "its times have gaps"
+        choices = " or ".join(f"--rate {each:g}" for each in filter(None, (stated_hz, *fitting_hz)))
+        raise DataError(f"{cause}, so the rate can be read in more than one way. Pass {choices}")
+    notes.say(f"The rate is from the times in {times} (--time-column, --rate).")
+    return fitting_hz[0]
+
+
+def at_one_rate(blocks: Iterable[list[Values]], place: int, rate_hz: float) -> Iterator[list[Values]]:
+    """Passes the blocks on, while the times at `place` in each still fit the rate."""
+    for block in blocks:
+        times_s = block[place]
+        if not math.isclose((times_s[-1] - times_s[0]) * rate_hz, len(times_s), rel_tol=RATE_TOLERANCE):
+            fitting_hz = fitting_rates_hz(times_s)
+            if fitting_hz and not any(math.isclose(rate_hz, each, rel_tol=RATE_TOLERANCE) for each in fitting_hz):
+                raise DataError(
+                    f"its rate changes from {rate_hz:g} to about {fitting_hz[0]:g} Hz. Split it, or pass --rate HZ"
+                )
+        yield block
 
 
 def find_clocks(table: Table, options: VibrationOptions, notes: Notes) -> list[Reader]:

@@ -21,6 +21,8 @@ from qapla_datasets.tables.timestamps import note_unread_times
 from qapla_datasets.vibration.channel import MIN_BURST_SAMPLES, Channel, Piece, choose_signal
 from qapla_datasets.vibration.sample_clock import (
     SHORTEST_BREAK_S,
+    agreed_rate_hz,
+    at_one_rate,
     find_clocks,
     fitting_rates_hz,
     names_elapsed_time,
@@ -28,7 +30,6 @@ from qapla_datasets.vibration.sample_clock import (
 )
 from qapla_datasets.vibration.units import headed_g_per_unit
 
-RATE_TOLERANCE = 0.1
 CHUNKS_FOR_A_RATE = 8
 SMALLEST_CODE = min(map(abs, MISSING_CODES))
 
@@ -72,8 +73,8 @@ def _down_a_column(table: Table, options: VibrationOptions, notes: Notes) -> Cha
     opening = list(islice(blocks, CHUNKS_FOR_A_RATE if clocks else 0))
     for place, clock in reversed(list(enumerate(clocks, 1))):
         if fitting_hz := fitting_rates_hz(np.concatenate([block[place] for block in opening])):
-            rate_hz = _agreed_rate_hz(rate_hz, fitting_hz, clock.columns[0], options, notes)
-            blocks = blocks if options.rate_hz or not rate_hz else _at_one_rate(blocks, place, rate_hz)
+            rate_hz = agreed_rate_hz(rate_hz, fitting_hz, clock.columns[0], options, notes)
+            blocks = blocks if options.rate_hz or not rate_hz else at_one_rate(blocks, place, rate_hz)
             break
     pieces = _pieces(table, chain(opening, blocks))
     return Channel(pieces, str(column), rate_hz, scale, at_rest=_size_at_rest(table, numeric, column))
@@ -88,33 +89,6 @@ def _size_at_rest(table: Table, numeric: list[Column], column: Column) -> float 
         return None
     rows = _finite_rows(table, axes)
     return math.hypot(*np.median(rows, axis=0)) if len(rows) else None
-
-
-def _agreed_rate_hz(
-    stated_hz: float | None, fitting_hz: list[float], times: Column, options: VibrationOptions, notes: Notes
-) -> float | None:
-    if stated_hz and any(math.isclose(stated_hz, each, rel_tol=RATE_TOLERANCE) for each in fitting_hz):
-        return stated_hz
-    if options.rate_hz:
-        return min(fitting_hz, key=lambda each: abs(each - (options.rate_hz or 0)))
-    if stated_hz or len(fitting_hz) > 1:
-        cause = f"it states {stated_hz:g} Hz, but its times do not fit that" if stated_hz else "its times have gaps"
-        choices = " or ".join(f"--rate {each:g}" for each in filter(None, (stated_hz, *fitting_hz)))
-        raise DataError(f"{cause}, so the rate can be read in more than one way. Pass {choices}")
-    notes.say(f"The rate is from the times in {times} (--time-column, --rate).")
-    return fitting_hz[0]
-
-
-def _at_one_rate(blocks: Iterable[list[Values]], place: int, rate_hz: float) -> Iterator[list[Values]]:
-    for block in blocks:
-        times_s = block[place]
-        if not math.isclose((times_s[-1] - times_s[0]) * rate_hz, len(times_s), rel_tol=RATE_TOLERANCE):
-            fitting_hz = fitting_rates_hz(times_s)
-            if fitting_hz and not any(math.isclose(rate_hz, each, rel_tol=RATE_TOLERANCE) for each in fitting_hz):
-                raise DataError(
-                    f"its rate changes from {rate_hz:g} to about {fitting_hz[0]:g} Hz. Split it, or pass --rate HZ"
-                )
-        yield block
 
 
 def _counts_up(table: Table, column: Column) -> bool:

@@ -12,7 +12,7 @@ from qapla_datasets.errors import DataError
 from qapla_datasets.notes import Notes
 
 STANDARD_GRAVITY = 9.80665
-GRAVITY = {"g": 1.0, "m/s²": STANDARD_GRAVITY}  # A mean near 1,000 could be mg, cm/s² or counts.
+GRAVITY = {"g": 1.0, "m/s²": STANDARD_GRAVITY, "mm/s²": 1000 * STANDARD_GRAVITY}  # 1,000 could be mg or counts.
 LARGEST_MEAN_G = 2.0
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "um": 1e-6, "μm": 1e-6, "in": 0.0254, "ft": 0.3048}
 LENGTH = "|".join(METRES)
