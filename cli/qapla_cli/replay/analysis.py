@@ -124,7 +124,8 @@ def _measures(analysis: Analysis) -> Iterator[str]:
     result, healthy = analysis.present.result, analysis.healthy
     before_mm_s = healthy and healthy.result.velocity_mm_s
     before = f" The baseline has {before_mm_s:.3g} mm/s." if before_mm_s else ""
-    yield f"Velocity: {diagnosis.severity(result)}.{before}{_shortfall(analysis.present.stretch)}"
+    shortfall = "" if result.velocity_mm_s is None else _shortfall(analysis.present.stretch)
+    yield f"Velocity: {diagnosis.severity(result)}.{before}{shortfall}"
     yield f"Acceleration: {result.rms_g:.3g} g RMS, {result.peak_g:.3g} g peak, kurtosis {result.kurtosis:.1f}."
     if not result.running:
         yield "No machine seems to run. If the samples are not in g, pass --g-per-unit."
