@@ -303,7 +303,7 @@ KINDS = [
         heading=LOOK,
     ),
     AlertKind(
-        _bad("watering_not_felt", "water not felt"),
+        _bad("watering_not_felt", "water unfelt"),
         lambda c: c.watering and c.watering.is_unfelt,
         Words(
             "the watering was not felt",

@@ -37,15 +37,17 @@ def change_settings(tx: Transaction, node: Row, typed: Mapping[str, str], confir
 
 def _share_supply(tx: Transaction, node_id: int, settings: PlotSettings, sets_hours: bool) -> PlotSettings:
     """A supply has one spelling and one set of hours, whichever of its plots they were given for."""
-    supplied = tx.rows("SELECT id, supply, supply_hours FROM nodes WHERE supply IS NOT NULL AND id != ?", node_id)
-    if not (others := [row for row in supplied if row["supply"].casefold() == (settings.supply or "").casefold()]):
+    names = (name for (name,) in tx.rows("SELECT DISTINCT supply FROM nodes WHERE supply IS NOT NULL"))
+    name = next((each for each in names if each.casefold() == (settings.supply or "").casefold()), None)
+    others = "SELECT id, supply_hours FROM nodes WHERE supply = ? AND id != ?"
+    if not (other := tx.row(others, name, node_id)):
         return settings
-    hours = settings.supply_hours if sets_hours else others[0]["supply_hours"]
-    for row in others:
-        if row["supply_hours"] != hours:
+    hours = settings.supply_hours if sets_hours else other["supply_hours"]
+    if hours != other["supply_hours"]:
+        for row in tx.rows(others, name, node_id):
             tx.update_node(row["id"], supply_hours=hours)
             alerts.follow(tx, row["id"])
-    return replace(settings, supply=others[0]["supply"], supply_hours=hours)
+    return replace(settings, supply=name, supply_hours=hours)
 
 
 def note_watering(tx: Transaction, node: Row, minutes: float | None, note: str) -> None:

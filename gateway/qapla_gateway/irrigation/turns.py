@@ -45,18 +45,18 @@ def _on_one_supply(plots: Sequence[Advice], now: float) -> Sequence[Advice]:
 
 
 def _turns(queue: Sequence[Advice], hours: Hours, now: float, free_at: float) -> list[list[Run]]:
-    """Of the plots that are ready, none gets a second run while another waits for its first."""
+    """Of the plots that are ready, the one that has had the least share of its water goes next."""
     turns: list[list[Run]] = [[] for _ in queue]
     left_min = [each.minutes_to_run for each in queue]
     waiting = sorted((now if each.is_now else each.water_at or now, place) for place, each in enumerate(queue))
-    ready: list[tuple[int, int]] = []
+    ready: list[tuple[float, int]] = []
     while waiting or ready:
         start, room_min = _next_opening(hours, free_at if ready else max(free_at, waiting[0][0]))
         if start >= now + HORIZON_S:
             break
         while waiting and waiting[0][0] <= start:
             _, place = heapq.heappop(waiting)
-            heapq.heappush(ready, (len(turns[place]), place))
+            heapq.heappush(ready, (1 - left_min[place] / queue[place].minutes_to_run, place))
         _, place = ready[0]
         minutes = min(left_min[place], queue[place].minutes_a_run)
         if room_min < min(minutes, SHORTEST_CUT_MIN, hours.length_min // 2):

@@ -2,6 +2,7 @@ ALTER TABLE nodes ADD COLUMN planted TEXT; -- An ISO date.
 ALTER TABLE nodes ADD COLUMN supply TEXT;
 ALTER TABLE nodes ADD COLUMN supply_hours TEXT; -- Such as 18:00-06:00. The same for every plot on the supply.
 ALTER TABLE nodes ADD COLUMN longest_run_h REAL;
+CREATE INDEX nodes_by_supply ON nodes (supply) WHERE supply IS NOT NULL;
 
 -- The last watering that a person or a controller has noted.
 ALTER TABLE nodes ADD COLUMN noted_until REAL;
