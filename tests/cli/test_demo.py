@@ -32,7 +32,8 @@ def test_one_pump_fails_and_the_healthy_ones_stay_quiet(tmp_path):
     assert rows(tmp_path / "farm.db", "SELECT name FROM nodes WHERE block = '' OR place = ''") == []
     assert rows(tmp_path / "farm.db", "SELECT name FROM nodes WHERE unit = 'kpa'") == [("orchard-plot",)]
     plan = json_lines("plan", "--db", tmp_path / "farm.db", "--json")
-    assert [each["name"] for each in plan] == ["orchard-plot", "tomato-plot"]
+    assert [each["name"] for each in plan[:1]] == ["orchard-plot"]
+    assert sorted(each["name"] for each in plan[1:]) == ["bought-probe", "tomato-plot"]
     assert all(each["water_mm"] is not None and each["run_minutes"] is not None for each in plan)
     assert plan[0]["water_mm"] > 10
 

@@ -26,7 +26,7 @@ def run_to_the_end(farm: DemoFarm, path: Path) -> None:
 
 
 @click.command()
-@click.option("--nodes", type=click.IntRange(1, MAX_NODES), default=len(layout.NAMES), show_default=True)
+@click.option("--nodes", type=click.IntRange(1, MAX_NODES), default=len(layout.NAMES) + 1, show_default=True)
 @click.option("--db", "kept", type=click.Path(dir_okay=False, path_type=Path), help="Keep the database, in a new file.")
 @click.option("--headless", is_flag=True, help=f"Run {HEADLESS_DAYS} days without the monitor, and print the fleet.")
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True, help="Another farm.")
@@ -35,6 +35,7 @@ def command(context: click.Context, nodes: int, kept: Path | None, headless: boo
     """Watch a simulated farm of real nodes learn, and one pump fail.
 
     The nodes run the firmware's code, and their frames pass through the gateway's. Only the signals are simulated.
+    The seventh is a bought probe, which the gateway learns.
     """
     if kept and kept.exists() and kept.stat().st_size:
         raise click.ClickException(f"{kept} exists already. The demo needs a new file, to keep clear of real reports.")

@@ -69,7 +69,7 @@ SITES: dict[str, PumpSite | PlotSite] = {
 }
 NAMES = tuple(SITES)
 PROBE_NAME = "bought-probe"
-PROBE_SITE = PlotSite("North", "Row 9", ProbeUnit.PERCENT, True, {"crop": "tomato", "area": "400m2", "rate": "12mm/h"})
+PROBE_SITE = PlotSite("North", "Row 9", ProbeUnit.PERCENT, True, {"crop": "maize", "area": "400m2", "rate": "12mm/h"})
 
 
 def site_of(index: int) -> PumpSite | PlotSite:
