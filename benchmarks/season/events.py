@@ -9,7 +9,7 @@ from qapla_datasets.simulated.pump import PumpFault
 from qapla_gateway.wire.sections import Finding
 
 DEAD_NODE, NEW_SPEED, NEW_LOAD, NEW_MOUNTING = "dead_node", "new_speed", "new_load", "new_mounting"
-NO_START = "no_start"
+NO_START, DRY_START = "no_start", "dry_start"
 BENIGN = (NEW_SPEED, NEW_LOAD, NEW_MOUNTING)
 
 MACHINE = ("alarm", "damage", "zone_d")
@@ -27,6 +27,9 @@ ALERTS: dict[str, tuple[str, ...]] = {
     PlotFault.BLOCKED_DRIPPER: ("water_now", "not_watered"),
     PlotFault.PULLED_PROBE: ("sensor_fault",),
     PlotFault.STUCK_PROBE: ("sensor_fault",),
+    PlotFault.NOISY_STUCK_PROBE: ("sensor_fault",),
+    PlotFault.DEAD_THERMOMETER: ("thermometer",),
+    DRY_START: ("no_field_capacity", "water_now"),
     PlotFault.WATERLOGGING: ("waterlogged",),
     DEAD_NODE: ("silent",),
     NEW_SPEED: (),
@@ -60,9 +63,17 @@ PLOT_TURNS = (
     PlotFault.PULLED_PROBE,
     PlotFault.STUCK_PROBE,
     PlotFault.BLOCKED_DRIPPER,
-    PlotFault.BLOCKED_DRIPPER,
+    DRY_START,
     PlotFault.WATERLOGGING,
     DEAD_NODE,
+)
+LATE_PLOT_TURNS = (
+    PlotFault.STUCK_PROBE,
+    PlotFault.BLOCKED_DRIPPER,
+    PlotFault.DEAD_THERMOMETER,
+    PlotFault.NOISY_STUCK_PROBE,
+    PlotFault.BLOCKED_DRIPPER,
+    PlotFault.NOISY_STUCK_PROBE,
 )
 ONSET_SHARE_OF_SEASON: dict[str, float] = {
     PumpFault.BEARING_WEAR: 1 / 6,
@@ -103,11 +114,14 @@ def plan(rng: random.Random, is_pump: bool, turn: int, start: float, days: int) 
     if days >= DAYS_FOR_A_SECOND_ROUND:
         if is_pump and turn % 4:
             kinds_and_shares.append((BENIGN[turn % 4 - 1], rng.uniform(0.45, 0.5)))
-        kinds_and_shares.append((turns[(turn + (5 if is_pump else 2)) % len(turns)], rng.uniform(0.62, 0.72)))
+        late = turns[(turn + 5) % len(turns)] if is_pump else LATE_PLOT_TURNS[turn % len(LATE_PLOT_TURNS)]
+        kinds_and_shares.append((late, rng.uniform(0.62, 0.72)))
     planned = [
         Event(kind, start + max(EARLIEST_DAY, share * days) * DAY_S, ONSET_SHARE_OF_SEASON.get(kind, 0) * days * DAY_S)
         for kind, share in kinds_and_shares
     ]
+    if planned[0].kind == DRY_START:
+        planned[0].start = start
     if is_pump and turn % 4 == 3:
         begin = max(planned[0].start + DAY_S, start + rng.uniform(0.3, 0.35) * days * DAY_S)
         planned += [Event(PumpFault.CAVITATION, begin, 0), Event(PumpFault.RUNNING_DRY, begin, 0, is_second=True)]

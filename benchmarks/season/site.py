@@ -46,7 +46,9 @@ class Site:
         self.asked_to_learn = False
 
         end, planted = start + days * DAY_S, {event.kind for event in self.events}
-        subject, sensing = build_pump(rng, turn, planted, start, end) if is_pump else build_plot(rng, turn, start)
+        subject, sensing = (
+            build_pump(rng, turn, planted, start, end) if is_pump else build_plot(rng, turn, planted, start)
+        )
         link, region, spreading_factor = RADIOS[index % len(RADIOS)]
         key, eui = rng.randbytes(16), f"02{index + 1:014x}"
         listener: Radio = house.receive_plain
@@ -117,7 +119,9 @@ class Site:
         elif event.kind == events.NO_START:
             self._switch_pump(on=False)
         elif isinstance(subject, Plot):
-            subject.faults.plant(PlotFault(event.kind), time)
+            subject.faults.plant(
+                PlotFault.BLOCKED_DRIPPER if event.kind == events.DRY_START else PlotFault(event.kind), time
+            )
         elif event.kind == events.NEW_SPEED:
             subject.change_speed(time, NEW_SPEED_SHARE)
         elif event.kind == events.NEW_LOAD:

@@ -51,7 +51,14 @@ def build_pump(
     return pump, {"role": "vibration", "rpm": nameplate_rpm(pump, has_drive)}
 
 
-def build_plot(rng: random.Random, turn: int, start: float) -> tuple[Plot, dict[str, Any]]:
+def build_plot(rng: random.Random, turn: int, planted: set[str], start: float) -> tuple[Plot, dict[str, Any]]:
     unit, wave = PROBES[turn % len(PROBES)], rng.uniform(0, LARGEST_DAILY_WAVE)
-    plot = Plot(rng.getrandbits(32), start, unit=unit, daily_wave=wave, glitches_per_day=GLITCHES_PER_DAY)
+    plot = Plot(
+        rng.getrandbits(32),
+        start,
+        unit=unit,
+        daily_wave=wave,
+        glitches_per_day=GLITCHES_PER_DAY,
+        start_depletion=float(events.DRY_START in planted),
+    )
     return plot, {"role": "soil", "unit": unit.node_unit}

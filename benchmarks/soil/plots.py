@@ -24,6 +24,7 @@ REPORTED_AS = {
     PlotFault.BLOCKED_DRIPPER: "water_now",
     PlotFault.PULLED_PROBE: "sensor_fault",
     PlotFault.STUCK_PROBE: "sensor_fault",
+    PlotFault.NOISY_STUCK_PROBE: "sensor_fault",
     PlotFault.FROST: "frozen",
     PlotFault.WATERLOGGING: "waterlogged",
 }

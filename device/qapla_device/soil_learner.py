@@ -23,11 +23,14 @@ def _constant(name: str) -> int:
 
 
 class Learner:
-    def __init__(self, *, seed: int = 0, variant: str = "as_shipped", unit: str = "raw") -> None:
+    def __init__(
+        self, *, seed: int = 0, variant: str = "as_shipped", unit: str = "raw", field_capacity: float = 0
+    ) -> None:
         self._memory = ffi.new("uint8_t[]", lib.qapla_soil_memory_bytes())
         config = ffi.new(
             "qapla_soil_config *", {"seed": seed, "variant": _constant(variant), "unit": _constant(f"unit_{unit}")}
         )
+        config.field_capacity = field_capacity
         self.core = lib.qapla_soil_init(self._memory, len(self._memory), config)
 
     def observe(

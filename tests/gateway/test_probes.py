@@ -53,7 +53,9 @@ class Probe:
                 assert self.send(decoded, step_s, **how) == []
 
     def learn(self):
-        self.run(9 * DAY_S, step_s=HOUR_S)
+        self.run(2 * DAY_S, step_s=HOUR_S)
+        self.plot.irrigate(self.farm.clock.now, 35)
+        self.run(7 * DAY_S, step_s=HOUR_S)
 
     def node(self, columns):
         return tuple(self.farm.gateway.db.execute(f"SELECT {columns} FROM nodes").fetchone())

@@ -197,6 +197,12 @@ def vibration(
     help="Call for water at this reading.  [default: the node proposes one]",
 )
 @click.option(
+    "--field-capacity",
+    type=Number(0.01, MAX_REFILL_POINT),
+    metavar="LEVEL",
+    help="What the probe reads a day after a good watering.  [default: the node waits to see one]",
+)
+@click.option(
     "--inverted", is_flag=True, help="The reading rises as the soil dries, as a capacitive probe's counts do."
 )
 @plot_options
@@ -206,6 +212,7 @@ def vibration(
 def soil(
     path: Path,
     refill_point: float | None,
+    field_capacity: float | None,
     inverted: bool,
     yes: bool,
     db: Path | None,
@@ -226,4 +233,4 @@ def soil(
     files, described = checked_files(path, db, state, plot), typed_plot_settings(reading)
     unless_doubted(lambda confirmed: PlotSettings().changed(described, confirmed=confirmed), yes)
     options = SoilOptions(**{name: value for name, value in reading.items() if name not in PLOT_SETTINGS})
-    replay(files, options, refill_point, inverted, seed, as_json, described)
+    replay(files, options, refill_point, inverted, seed, as_json, described, field_capacity)

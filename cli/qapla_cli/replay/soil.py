@@ -38,6 +38,7 @@ def replay(
     seed: int | None,
     as_json: bool,
     described: Mapping[str, str] | None = None,
+    field_capacity: float | None = None,
 ) -> None:
     notes, adviser = Notes(), Adviser(described or {})
     with share_bar("reading") as show:
@@ -46,7 +47,10 @@ def replay(
     inverted = inverted or log.rises_when_drier
     # A water content that falls with wetness is no water content.
     unit = "raw" if inverted and log.unit != "kpa" else log.unit
-    settings = Settings(role="soil", seed=seed, unit=unit, depths_cm="/".join(map(str, log.depths_cm)) or None)
+    if inverted and field_capacity is not None:
+        raise click.BadParameter("the reading must rise with wetness", param_hint="--field-capacity")
+    depths_cm = "/".join(map(str, log.depths_cm)) or None
+    settings = Settings(role="soil", seed=seed, unit=unit, depths_cm=depths_cm, field_capacity=field_capacity)
     with (
         Bench(settings, files, notes, float(log.times_s[0]), log.has_clock) as bench,
         share_bar("replaying", as_json) as show,
@@ -139,14 +143,16 @@ def _verdict(timeline: Timeline[SoilResult], waterings: int) -> list[str]:
     unit = f" {UNIT_NAMES[last.unit]}" if last.unit in UNIT_NAMES else ""
     if last.field_capacity is not None:
         sentences.append(f"It puts field capacity at {last.field_capacity:.4g}{unit}.")
+    else:
+        sentences.append("It has not seen field capacity, which takes a good watering (--field-capacity gives it).")
     if last.refill_point is not None:
         whose = "as you set it" if last.refill_set_by_user else "its own proposal (--refill-point sets yours)"
         sentences.append(f"The refill point is {last.refill_point:.4g}{unit}, {whose}.")
     if not unit:
         sentences.append("The readings were taken as raw. With --unit, the levels follow published figures.")
     if last.temperature_doubted:
-        sentences.append("The thermometer seems to be stuck, and was ignored.")
-    if last.state == "learning":
+        sentences.append("The thermometer seems to be stuck or gone, and was ignored.")
+    if last.state == "learning" and last.progress < 1:
         sentences.append(f"The node was still learning at the end ({last.progress:.0%} done).")
     elif last.state in ENDINGS:
         sentences.append(ENDINGS[last.state])

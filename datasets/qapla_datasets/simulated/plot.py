@@ -29,6 +29,8 @@ class PlotFault(StrEnum):
     BLOCKED_DRIPPER = "blocked_dripper"
     PULLED_PROBE = "pulled_probe"
     STUCK_PROBE = "stuck_probe"
+    NOISY_STUCK_PROBE = "noisy_stuck_probe"  # Its converter goes on flickering.
+    DEAD_THERMOMETER = "dead_thermometer"
     FROST = "frost"
     WATERLOGGING = "waterlogging"
 
@@ -75,7 +77,7 @@ class PlotTruth:
 
 
 class Plot:
-    """Each seed is another soil, crop and weather. It begins at field capacity, and its time only moves forward."""
+    """Each seed is another soil, crop and weather. Its time only moves forward."""
 
     def __init__(
         self,
@@ -88,6 +90,7 @@ class Plot:
         daily_wave: float = 0.0,
         glitches_per_day: float = 0.0,
         deeper_probes: int = 0,
+        start_depletion: float = 0.0,
     ) -> None:
         """`daily_wave` is the probe's swing either way, in m³/m³. A glitch is up to three hours at an end of the
         probe's range. The deepest of the `deeper_probes` lies just below the roots."""
@@ -113,7 +116,7 @@ class Plot:
 
         self._lower_roots = self._subsoil = self.field_capacity
         self._irrigated_mm = self._drained_mm = 0.0
-        self._time_s, self._water, self._pending_mm = start_s, self.field_capacity, 0.0
+        self._time_s, self._water, self._pending_mm = start_s, self._after_depletion(start_depletion), 0.0
         self._stuck_at: float | None = None
         self._begin_day(int(start_s // DAY_S))
 
@@ -160,13 +163,17 @@ class Plot:
         sensed += self._probe_drift_per_c * (temperature_c - 15) + rng.normal(0, self._probe_noise)
         sensed += self._daily_wave * daily(time_s, self._wave_peak_hour)
         moisture = self.in_probe_unit(self._glitched(time_s, max(0.0, sensed)))
-        if PlotFault.STUCK_PROBE not in faults:
+        if not faults.keys() & {PlotFault.STUCK_PROBE, PlotFault.NOISY_STUCK_PROBE}:
             self._stuck_at = None
-        elif self._stuck_at is None:
-            self._stuck_at = moisture
+        else:
+            self._stuck_at = max(0.0, sensed) if self._stuck_at is None else self._stuck_at
+            flicker = rng.normal(0, 2 * self._probe_noise) if PlotFault.NOISY_STUCK_PROBE in faults else 0
+            moisture = self.in_probe_unit(max(0.0, self._stuck_at + flicker))
+        if PlotFault.DEAD_THERMOMETER in faults:
+            temperature_c = 0.05
         deeper = (self._lower_roots, self._subsoil)[2 - self._deeper_probes :]
         return ProbeReading(
-            moisture if self._stuck_at is None else self._stuck_at,
+            moisture,
             round(temperature_c + rng.normal(0, 0.05), 1),
             tuple(self.in_probe_unit(water + rng.normal(0, self._probe_noise)) for water in deeper),
         )

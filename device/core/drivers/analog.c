@@ -17,7 +17,12 @@ enum {
 typedef struct {
     float mean_mv;
     uint32_t spread_mv;
+    bool saturated;
 } voltage;
+
+uint32_t qapla_analog_mv(int count, int calibrated_mv) {
+    return count >= QAPLA_ANALOG_TOP_COUNT ? QAPLA_ANALOG_FULL_SCALE_MV : calibrated_mv > 0 ? calibrated_mv : 0;
+}
 
 /* Of the middle half of the samples: that drops the converter's spikes, as a median would, and resolves finer. */
 static voltage measure(const qapla_bus *bus, qapla_analog_input input) {
@@ -34,29 +39,29 @@ static voltage measure(const qapla_bus *bus, qapla_analog_input input) {
     uint32_t sum_mv = 0;
     for (size_t i = 0; i < SAMPLES / 2; i++)
         sum_mv += middle_mv[i];
-    return (voltage){(float)sum_mv / (SAMPLES / 2), middle_mv[SAMPLES / 2 - 1] - middle_mv[0]};
+    return (voltage){(float)sum_mv / (SAMPLES / 2), middle_mv[SAMPLES / 2 - 1] - middle_mv[0],
+                     middle_mv[SAMPLES / 2 - 1] >= QAPLA_ANALOG_FULL_SCALE_MV};
 }
 
-static qapla_driver_status read_probe(const qapla_bus *bus, float least_mv, float *output_mv) {
-    voltage output = measure(bus, QAPLA_INPUT_PROBE);
-    *output_mv = output.mean_mv;
+static qapla_driver_status status_of(voltage output, float least_mv) {
     if (output.mean_mv < least_mv)
         return QAPLA_DRIVER_NO_ANSWER;
     return output.spread_mv > MAX_SPREAD_MV ? QAPLA_DRIVER_CORRUPT : QAPLA_DRIVER_OK;
 }
 
 qapla_driver_status qapla_capacitive_read(const qapla_bus *bus, float *wetness_mv) {
-    float output_mv;
-    qapla_driver_status status = read_probe(bus, CAPACITIVE_MIN_MV, &output_mv);
+    voltage output = measure(bus, QAPLA_INPUT_PROBE);
+    qapla_driver_status status = status_of(output, CAPACITIVE_MIN_MV);
     if (status == QAPLA_DRIVER_OK)
-        *wetness_mv = output_mv < QAPLA_ANALOG_FULL_SCALE_MV ? QAPLA_ANALOG_FULL_SCALE_MV - output_mv : 0;
+        *wetness_mv = output.mean_mv < QAPLA_ANALOG_FULL_SCALE_MV ? QAPLA_ANALOG_FULL_SCALE_MV - output.mean_mv : 0;
     return status;
 }
 
 qapla_driver_status qapla_analog_read(const qapla_bus *bus, float *output_mv) {
-    qapla_driver_status status = read_probe(bus, LINEAR_MIN_MV, output_mv);
+    voltage output = measure(bus, QAPLA_INPUT_PROBE);
+    *output_mv = output.mean_mv;
     /* Beyond the converter's range, a calibration would turn any voltage into the same plausible number. */
-    return status == QAPLA_DRIVER_OK && *output_mv >= QAPLA_ANALOG_FULL_SCALE_MV ? QAPLA_DRIVER_CORRUPT : status;
+    return output.saturated ? QAPLA_DRIVER_CORRUPT : status_of(output, LINEAR_MIN_MV);
 }
 
 uint16_t qapla_battery_read_mv(const qapla_bus *bus) {

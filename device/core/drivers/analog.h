@@ -4,7 +4,10 @@
 
 #include "drivers/bus.h"
 
-enum { QAPLA_ANALOG_FULL_SCALE_MV = 3100 };
+enum { QAPLA_ANALOG_FULL_SCALE_MV = 3100, QAPLA_ANALOG_TOP_COUNT = 4095 };
+
+/* For a port's `analog_mv`. Some chips saturate under full scale, so only the count shows that they have. */
+uint32_t qapla_analog_mv(int count, int calibrated_mv);
 
 /* Millivolts below full scale, so that wetter is higher. The caller powers the analog bus and lets the probe settle. */
 qapla_driver_status qapla_capacitive_read(const qapla_bus *bus, float *wetness_mv);

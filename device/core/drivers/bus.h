@@ -40,7 +40,8 @@ typedef struct {
     /* One chip select. What comes in replaces what went out. */
     void (*spi_exchange)(void *context, uint8_t *bytes, size_t length);
 
-    /* One conversion, at the pin. The battery's needs no power_up. */
+    /* One conversion, at the pin. The battery's needs no power_up. The top count gives QAPLA_ANALOG_FULL_SCALE_MV,
+     * whatever voltage the chip's calibration makes of it. */
     uint32_t (*analog_mv)(void *context, qapla_analog_input input);
 
     /* True if a device answered the reset pulse. */

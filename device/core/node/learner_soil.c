@@ -9,7 +9,10 @@ static void *init(void *memory, size_t bytes, const qapla_settings *settings, co
                                             [QAPLA_UNIT_VWC] = QAPLA_SOIL_UNIT_VWC,
                                             [QAPLA_UNIT_PERCENT] = QAPLA_SOIL_UNIT_PERCENT,
                                             [QAPLA_UNIT_KPA] = QAPLA_SOIL_UNIT_KPA};
-    qapla_soil_config config = {.seed = settings->seed, .compute = compute, .unit = UNITS[settings->sensor.unit]};
+    qapla_soil_config config = {.seed = settings->seed,
+                                .compute = compute,
+                                .unit = UNITS[settings->sensor.unit],
+                                .field_capacity = settings->sensor.field_capacity};
     return qapla_soil_init(memory, bytes, &config);
 }
 

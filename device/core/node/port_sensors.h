@@ -34,6 +34,7 @@ typedef struct {
     uint32_t moisture_signed;
     uint32_t unit;                       /* a qapla_moisture_unit: of the readings once they are calibrated */
     float calibration[4];                /* a raw reading and its true value, then another pair; all 0 for none */
+    float field_capacity;                /* in the unit; 0 leaves it to be seen */
     float depths_cm[QAPLA_PROBE_DEPTHS]; /* shallowest first; 0 past the last, or if none was given */
     float deeper_addresses[QAPLA_PROBE_DEPTHS - 1]; /* 0 for the same as the shallowest */
     float deeper_registers[QAPLA_PROBE_DEPTHS - 1]; /* likewise */

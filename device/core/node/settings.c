@@ -64,6 +64,8 @@ static const qapla_field FIELDS[] = {
     {"unit", AT(sensor.unit), ONE_OF(UNITS), BY_RADIO(9, SOIL), RESCALES},
     {"calibration", AT(sensor.calibration), LIST(":/:", 4, -65504, 65504), .word = "none",
      .form = "two readings with their true values, such as 900:0.05/2100:0.42", BY_RADIO(10, SOIL), RESCALES},
+    {"field_capacity", AT(sensor.field_capacity), LIST("", 1, 0.01f, 65504), .word = "auto",
+     .form = "what the probe reads a day after a good watering, such as 0.28", BY_RADIO(21, SOIL)},
     {"depths_cm", AT(sensor.depths_cm), LIST("//", 1, 1, 255), .word = "none",
      .form = "up to three depths from 1 to 255, such as 15/30/60", BY_RADIO(11, SOIL)},
     {"deeper_addresses", AT(sensor.deeper_addresses), LIST("/", 1, 1, 247), .word = "auto", .is_whole = true,
@@ -258,9 +260,13 @@ void qapla_settings_show(const qapla_settings *settings, size_t index, bool reve
 }
 
 void qapla_settings_dump(const qapla_settings *settings, qapla_string *lines) {
+    /* The longest of a machine's settings and of a plot's together would not fit a record. */
+    uint32_t other_role = settings->role == QAPLA_ROLE_SOIL ? QAPLA_ROLE_VIBRATION : QAPLA_ROLE_SOIL;
     for (size_t index = 0; index < FIELD_COUNT; index++) {
-        qapla_settings_show(settings, index, true, lines);
-        qapla_string_add(lines, "\n");
+        if (settings->role == QAPLA_ROLE_NONE || FIELDS[index].radio_role != other_role) {
+            qapla_settings_show(settings, index, true, lines);
+            qapla_string_add(lines, "\n");
+        }
     }
 }
 

@@ -71,6 +71,16 @@ static const char *calibration_problem(const qapla_sensor_settings *sensor) {
     return NULL;
 }
 
+static const char *field_capacity_problem(const qapla_sensor_settings *sensor) {
+    if (!sensor->field_capacity || sensor->unit == QAPLA_UNIT_RAW)
+        return NULL;
+    if (sensor->unit == QAPLA_UNIT_KPA)
+        return "field_capacity must be auto in kpa, where it is the same for every soil";
+    float percent = sensor->field_capacity * (sensor->unit == QAPLA_UNIT_VWC ? 100 : 1);
+    return percent < 2 || percent > 95 ? "field_capacity must be from 0.02 to 0.95 in vwc, or from 2 to 95 in percent"
+                                       : NULL;
+}
+
 static const char *depths_problem(const qapla_sensor_settings *sensor) {
     if (!rising(sensor->depths_cm, QAPLA_PROBE_DEPTHS))
         return "depths_cm must go from shallow to deep";
@@ -97,6 +107,7 @@ static const char *sensor_problem(qapla_role role, const qapla_sensor_settings *
     if (sensor->moisture_register == sensor->temperature_register)
         return "moisture_register and temperature_register must differ";
     const char *problem = calibration_problem(sensor);
+    problem = problem ? problem : field_capacity_problem(sensor);
     return problem ? problem : depths_problem(sensor);
 }
 

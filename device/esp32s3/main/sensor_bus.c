@@ -16,6 +16,7 @@
 #include "freertos/FreeRTOS.h"
 #include "soc/rtc.h"
 
+#include "drivers/analog.h"
 #include "parts.h"
 
 #define SENSOR_SPI SPI3_HOST
@@ -135,13 +136,14 @@ static uint32_t analog_mv(void *context, qapla_analog_input input) {
         return 0;
 
     adc_oneshot_unit_handle_t converter;
-    int voltage_mv = 0;
+    int count = 0, voltage_mv = 0;
     ESP_ERROR_CHECK(adc_oneshot_new_unit(&(adc_oneshot_unit_init_cfg_t){.unit_id = curve.unit_id}, &converter));
     ESP_ERROR_CHECK(adc_oneshot_config_channel(converter, curve.chan, &channel));
-    adc_oneshot_get_calibrated_result(converter, calibration, curve.chan, &voltage_mv);
+    if (adc_oneshot_read(converter, curve.chan, &count) == ESP_OK)
+        adc_cali_raw_to_voltage(calibration, count, &voltage_mv);
     ESP_ERROR_CHECK(adc_oneshot_del_unit(converter));
     ESP_ERROR_CHECK(adc_cali_delete_scheme_curve_fitting(calibration));
-    return voltage_mv > 0 ? voltage_mv : 0;
+    return qapla_analog_mv(count, voltage_mv);
 }
 
 /* Holds the line low, lets go, and samples it, with interrupts off and no code in flash. */

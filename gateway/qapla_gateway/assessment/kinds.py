@@ -23,6 +23,7 @@ WORSE_BATTERY_V, BATTERY_RECOVERY_V = 0.15, 0.2
 WORSE_DEPLETION = 0.5  # Of the way from field capacity to the refill point.
 URGENT_SCORE = 2.0  # A change that has no name waits for the morning only while it is smaller.
 URGENT_TRENDS = (Trend.DOUBLED_IN_1_DAY, Trend.DOUBLED_IN_2_DAYS)
+UNWATERED_FOR_S = 12 * DAY_S  # Time enough for a usual watering to have come and drained.
 TOO_QUIET_FOR_S = 3 * DAY_S  # Time enough for a machine that runs now and then to have run.
 
 # For each finding that names a fault: the headline, the advice, and what its trend follows.
@@ -175,6 +176,8 @@ def _water(case: Case, headline: str, urgency: Urgency) -> Words:
     if case.state == node.state:
         level = "" if refill is None else f" of {moisture_text(refill, node.unit)}"
         why = f"the soil {'has reached' if advice.is_now else 'is near'} its refill point{level}"
+    elif advice.wants_good_watering:
+        why = f"that is dry for {node.soil}, and a good watering will show the node its field capacity"
     else:
         why = f"{node.crop} {'needs' if advice.is_now else 'will need'} water before the node's refill point"
     detail = sentences(why, ", ".join(filter(None, (moisture, "" if share is None else f"{share:.0%} depleted"))))
@@ -206,6 +209,21 @@ def _silence(case: Case) -> Words:
         return Words("never heard", advice, f"It was provisioned {local_time(case.node.state_since)}.")
     detail = f"It was last heard {local_time(case.node.last_seen)}."
     return Words("silent", "Go and look, and check its power and antenna.", detail)
+
+
+def _has_waited_for_water(case: Case) -> bool:
+    return case.node.report_time - case.node.state_since >= UNWATERED_FOR_S
+
+
+def _no_field_capacity(case: Case) -> Words:
+    return Words(
+        "field capacity not seen",
+        "Check that its probe is buried, and water it well once.",
+        "Until then its node cannot tell whether the soil is dry.",
+        NORMAL if _has_waited_for_water(case) else LOW,
+        chart="moisture",
+        is_told_once=True,
+    )
 
 
 def _for_a_day(case: Case) -> bool:
@@ -414,6 +432,18 @@ KINDS = [
         heading=LOOK,
     ),
     AlertKind(
+        Status("no_field_capacity", "needs a soak", "◐", Tone.INFO),
+        lambda c: c.watering and c.watering.wants_good_watering and not c.watering.is_now,
+        _no_field_capacity,
+        lambda c: c.has_readings,
+        "its node can judge the soil",
+        settle_s=0,
+        told=_has_waited_for_water,
+        heading=LOOK,
+        is_seasonal=True,
+        gives_way_to="water_now",
+    ),
+    AlertKind(
         _warn("low_battery", "low battery"),
         lambda c: c.node.battery_v is not None and c.node.battery_v < c.farm.low_battery_v,
         _battery,
@@ -470,7 +500,7 @@ KINDS = [
     ),
     AlertKind(
         Status("learning", "learning", "◐", Tone.INFO),
-        lambda c: c.state == State.LEARNING,
+        lambda c: c.state == State.LEARNING and not (c.watering and c.watering.wants_good_watering),
         lambda c: Words(
             "still learning",
             "Go and look yourself until it can judge.",

@@ -10,6 +10,7 @@ from qapla_gateway.irrigation.settings import PlotSettings
 from qapla_gateway.irrigation.soils import SOILS, TABLE_KPA, WILTING_KPA, Soil
 
 DRAINED_KPA = 10  # Wetter soil than this is still draining.
+LEAST_FILLED_SHARE = 0.2  # Of the available water: the tables and a probe together are not further off.
 PER_FRACTION = {"vwc": 1, "percent": 100}
 
 
@@ -59,6 +60,15 @@ def amounts(unit: str | None, probes: Sequence[Probe], settings: PlotSettings) -
     water_mm = 1000 * deficit * roots_m * (settings.wetted_share or 1) / (settings.efficiency or 1)
     water_l = settings.area_m2 and water_mm * settings.area_m2
     return Amounts(depleted_share, water_mm, water_l, rate_mm_h and 60 * water_mm / rate_mm_h, missing)
+
+
+def knows_capacity(unit: str | None, top: Probe, settings: PlotSettings) -> bool:
+    """One that the soil's texture puts near the wilting point was a shower on dry soil."""
+    soil = SOILS.get(settings.soil or "")
+    if top.field_capacity is None or not soil or unit not in PER_FRACTION:
+        return top.field_capacity is not None or unit == "kpa"
+    available = soil.field_capacity - soil.wilting_point
+    return top.field_capacity / PER_FRACTION[unit] > soil.wilting_point + LEAST_FILLED_SHARE * available
 
 
 class _Water(NamedTuple):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from qapla_gateway.clock import DAY_S, HOUR_S, MINUTE_S
 from qapla_gateway.fleet.times import local
-from qapla_gateway.irrigation.amounts import Amounts, Probe, amounts, root_depth_m
+from qapla_gateway.irrigation.amounts import Amounts, Probe, amounts, knows_capacity, root_depth_m
 from qapla_gateway.irrigation.crops import CROPS
 from qapla_gateway.irrigation.growth import Growth, growth
 from qapla_gateway.irrigation.noted import Noted
@@ -19,6 +19,7 @@ DAYS_AHEAD = 3
 STEP_S = 15 * MINUTE_S  # Runs start on these, so a plan stays the same from one to the next.
 OUT_OF_SIGHT_H = 1000  # A report's largest value, just above this, means "or more".
 RAIN_MAY_BE_LATE_S = 1.5 * DAY_S  # After the plot is due: from one morning to the next evening.
+USUAL_DEPLETION = 0.5  # Of the available water, at which most crops want more (FAO paper 56, table 22).
 TOO_DRY_TO_WAIT = 0.8  # Of the available water.
 LEAST_RAIN_TO_WAIT_MM = 5
 # In these nobody knows the soil's water content.
@@ -76,6 +77,7 @@ class Advice:
     rain: RainyDay | None = None  # The wettest that comes in time.
     wait_for_rain: bool = False
     growth: Growth | None = None
+    lacks_capacity: bool = False  # None has been seen that its soil could have, so a table stands in if it can.
     is_soaking: bool = False  # It has been watered since its reading, or too shortly before.
     runs: Sequence[Run] = ()  # These two depend on the other plots, so only `turns.in_turns` sets them.
     shortfall: Shortfall | None = None
@@ -97,10 +99,18 @@ class Advice:
         return self.plot.noted is Noted.UNFELT and self.is_due
 
     @property
+    def wants_good_watering(self) -> bool:
+        """Its node can judge nothing until it has seen one."""
+        plot = self.plot
+        is_unjudged = plot.state == "learning" or (plot.state == "normal" and plot.water_in_h is None)
+        return self.lacks_capacity and is_unjudged and not (plot.refill_set_by_user or self.is_soaking)
+
+    @property
     def is_doubted(self) -> bool:
         """Then it is given no amount."""
         plot = self.plot
-        if plot.state in (*UNREAD_STATES, "learning") or self.is_unfelt or (plot.cannot_tell_frost and self.is_due):
+        is_learning = plot.state == "learning" and not (self.is_now and self.wants_good_watering)
+        if plot.state in UNREAD_STATES or is_learning or self.is_unfelt or (plot.cannot_tell_frost and self.is_due):
             return True
         return plot.water_in_h is None and not (self.water_at or self.is_soaking or plot.state in NO_WATER_STATES)
 
@@ -161,6 +171,10 @@ def advise(plot: PlotFacts, rain: Sequence[RainyDay], now: float, us_units: bool
         advice.growth = growth(plot.settings, local(plot.read_at).date())
     if plot.state in (*UNREAD_STATES, "frozen") or not plot.probes:
         return advice
+    advice.lacks_capacity = not knows_capacity(plot.unit, plot.probes[0], plot.settings)
+    if advice.lacks_capacity and plot.probes[0].field_capacity is not None and not plot.refill_set_by_user:
+        probes = [probe._replace(field_capacity=None) for probe in plot.probes]
+        advice.plot = plot = replace(plot, probes=probes, water_in_h=None, refill_point=None)
     advice.amounts = amounts(plot.unit, plot.probes, advice.settings)
     if plot.noted is Noted.SOAKING:
         advice.is_soaking, advice.is_now = True, False
@@ -186,6 +200,8 @@ def _foresee(advice: Advice) -> None:
     spare_share = math.inf
     if crop and needed.depleted_share is not None and not plot.refill_set_by_user:
         spare_share = crop.allowed_depletion - needed.depleted_share
+    elif advice.wants_good_watering and needed.depleted_share is not None:
+        spare_share = USUAL_DEPLETION - needed.depleted_share
     if spare_share <= 0:
         advice.water_at, advice.is_now, advice.is_for_the_crop = plot.read_at, True, True
         return

@@ -50,6 +50,8 @@ def when(advice: Advice) -> str:
         return "now"
     if advice.is_soaking:
         return "watered, and soaking in"
+    if advice.water_at is None and advice.wants_good_watering:
+        return "go and look: its node has not seen field capacity, so water it well once"
     if advice.water_at is None:
         unforeseen = "go and look: there is no forecast" if advice.plot.water_in_h is None else "no water needed soon"
         return NO_DATE.get(advice.plot.state, unforeseen)
@@ -101,7 +103,7 @@ def remarks(advice: Advice) -> list[str]:
         said.append("The probes see less than half of the root zone, so it may need less.")
     needed, settings = advice.amounts, advice.plot.settings
     if needed.depleted_share is not None and advice.plot.probes[0].field_capacity is None and advice.plot.unit != "kpa":
-        said.append("Its node has not reported a field capacity, so this rests on a table and may be far off.")
+        said.append("Its node has not seen field capacity, so this rests on the soil's texture and may be far off.")
     if needed.missing and needed.water_mm is None:
         for_amount = tuple(name for name in needed.missing if name not in ("rate", "area"))
         said.append(f"For an amount, set its {', and its '.join(for_amount)}.")

@@ -62,7 +62,7 @@ def test_a_probe_that_reads_higher_when_drier(tmp_path):
 
 def test_a_node_carries_on_from_its_state_and_keeps_to_its_kind(tmp_path):
     state = ("--state", tmp_path / "node.bin")
-    lines_of(export(tmp_path / "first.csv", range(200)), *state)
+    lines_of(export(tmp_path / "first.csv", range(200)), *state, "--field-capacity", 1500)
     assert "learning" not in {
         line["state"] for line in lines_of(export(tmp_path / "then.csv", range(200, 210)), *state)
     }
@@ -136,7 +136,8 @@ def test_a_last_reading_that_the_node_disbelieves_does_not_make_the_advice(tmp_p
 def test_a_resistance_calls_for_water_as_it_rises(tmp_path):
     last = lines_of(tension_export(tmp_path / "plot.csv", "Watermark (kOhm)", 1))[-1]
     assert last["state"] == "water_now"
-    assert last["field_capacity"] < last["refill_point"] < last["moisture"]
+    assert last["field_capacity"] is None  # It has only dried.
+    assert last["refill_point"] < last["moisture"]
 
 
 def test_a_refill_point_that_the_unit_does_not_allow_is_an_error(tmp_path):

@@ -41,3 +41,10 @@ def test_the_battery_is_twice_the_pin_or_unknown(pin, cell_mv):
     with bus.used():
         assert bus.sensors.battery_mv(bus.sensors.context) == cell_mv
     assert bus.power_ups == 0
+
+
+@pytest.mark.parametrize(("counts", "status"), [([4095], "CORRUPT"), ([4095, 4094], "CORRUPT"), ([4094], "OK")])
+def test_the_top_count_is_over_range_on_a_chip_that_saturates_early(counts, status):
+    samples = itertools.cycle(lib.qapla_analog_mv(count, 2980) for count in counts)
+    bus = Bus(probe_mv=lambda _: next(samples))
+    assert bus.call(lib.qapla_analog_read, lib.QAPLA_BUS_ANALOG, "float")[0] == getattr(lib, f"QAPLA_DRIVER_{status}")

@@ -50,8 +50,9 @@ def test_the_longest_settings_fit_a_record():
     assert len(dump(longest.applied_to())) < records.QAPLA_RECORD_MAX_BYTES - 100
 
 
-def test_the_longest_value_of_every_setting_at_once_fits_a_record():
-    settings = Settings().applied_to()
+@pytest.mark.parametrize("role", ["vibration", "soil"])
+def test_the_longest_value_of_every_setting_at_once_fits_a_record(role):
+    settings = Settings(role=role).applied_to()
     candidates = ["x" * 64, "-65503.9:-65503.9/-65503.9:-65503.9", "254.999/254.999/254.999", "99.9999/99.9999/99.9999"]
     candidates += ["59999.9-59999.9", "65533.9/65533.9", "246.999/246.999", "49999.9", "capacitive", "vibration"]
     candidates += [
@@ -69,12 +70,12 @@ def test_the_longest_value_of_every_setting_at_once_fits_a_record():
         200,
         12,
     ]
-    for name in NAMES:
+    for name in set(NAMES) - {"role"}:
         for value in candidates:
             with contextlib.suppress(DeviceError):
                 longer = Settings(**{name: value}).applied_to(settings)
                 settings = max(settings, longer, key=lambda each: len(dump(each)))
-    assert 900 < len(dump(settings)) < records.QAPLA_RECORD_MAX_BYTES
+    assert 600 < len(dump(settings)) < records.QAPLA_RECORD_MAX_BYTES
 
 
 @pytest.mark.parametrize(
@@ -118,6 +119,8 @@ def test_settings_from_a_later_firmware_load_as_far_as_they_are_known():
         ({"calibration": "900:0.05/2100:0.42"}, "needs a unit"),
         ({"calibration": "900:5/2100:42", "unit": "vwc"}, "from 0 to 1 in vwc"),
         ({"calibration": "900:5/900:42", "unit": "percent"}, "must differ"),
+        ({"unit": "vwc", "field_capacity": "28"}, "from 0.02 to 0.95 in vwc"),
+        ({"unit": "kpa", "field_capacity": "10"}, "must be auto in kpa"),
         ({"depths_cm": "30/15"}, "shallow to deep"),
         ({"depths_cm": "10/20/30/40"}, "up to three depths"),
         ({"role": "soil", "sensor": "analog"}, "needs its calibration"),

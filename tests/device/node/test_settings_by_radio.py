@@ -342,7 +342,7 @@ def test_the_codes_on_the_air_never_move():
     assert " ".join(sorted(codes, key=codes.get)).startswith(
         "interval_s report_interval_s checkpoint_interval_s rpm power_kw mounting zone_limits machine unit calibration "
         "depths_cm deeper_addresses deeper_registers warm_up_ms moisture_register moisture_divisor moisture_signed "
-        "temperature_register temperature_divisor temperature_signed"
+        "temperature_register temperature_divisor temperature_signed field_capacity"
     )
 
 

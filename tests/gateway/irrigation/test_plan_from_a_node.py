@@ -63,7 +63,7 @@ def test_an_amount_that_rests_on_a_table_says_so(farm):
     node.read_soil(START, 0.2)
     node.flush()
     farm.actions.describe_plots(["plot"], {"soil": "loam", "crop": "tomato"})
-    assert "has not reported a field capacity" in sentence(advice_on(farm), farm.clock.now)
+    assert "has not seen field capacity" in sentence(advice_on(farm), farm.clock.now)
 
 
 def test_a_refill_point_that_the_node_cannot_take_is_refused_and_forgotten(farm):
@@ -102,3 +102,37 @@ def test_a_dropout_of_a_deeper_probe_does_not_swell_the_amount(farm):
         farm.actions.describe_plots(["plot"], {"soil": "loam", "root_depth": "60cm"})
         planned_mm.append(lacking_mm(farm))
     assert planned_mm == pytest.approx([18] * 27, abs=0.5)
+
+
+def dry_loam(farm, days, **settings):
+    node = node_on(farm, unit="vwc", **settings)
+    for hour in range(1, days * 24):
+        node.read_soil(START + hour * HOUR_S, 0.11 + 0.001 * (hour % 3))
+    return node
+
+
+def test_a_plot_that_has_not_shown_its_field_capacity_asks_for_a_good_watering(farm):
+    dry_loam(farm, 13)
+    assert "has not seen field capacity, so water it well once" in sentence(advice_on(farm), farm.clock.now)
+    assert advice_on(farm).needs_a_look
+    assert [kind for _, kind, _ in farm.alerts()] == ["no_field_capacity"]
+
+
+def test_until_then_a_calibrated_probe_is_judged_by_the_texture(farm):
+    dry_loam(farm, 2)
+    farm.actions.describe_plots(["plot"], {"soil": "loam", "root_depth": "40cm"})
+    advice = advice_on(farm)
+    assert (advice.is_now, advice.needs_a_look, advice.amounts.depleted_share) == (True, False, 1)
+    assert advice.amounts.water_mm == pytest.approx(68, abs=1)
+
+
+def test_a_field_capacity_near_the_wilting_point_of_the_texture_is_not_believed(farm):
+    dry_loam(farm, 9, field_capacity=0.13)
+    assert not advice_on(farm).is_now
+    farm.actions.describe_plots(["plot"], {"soil": "loam"})
+    assert (advice_on(farm).is_now, advice_on(farm).amounts.depleted_share) == (True, 1)
+
+
+def test_a_grower_may_enter_field_capacity(farm):
+    dry_loam(farm, 1, field_capacity=0.28)
+    assert advice_on(farm).plot.state == "water_now"

@@ -30,7 +30,8 @@ void qapla_soil_learn_again(qapla_soil *soil) {
     soil->history.unit = soil->config.unit;
     soil->retraining_steps = 0;
     retained->answers = answers;
-    tracking->temperature_c = tracking->thermometer.latest_c = tracking->probe.believed = tracking->probe.step_to = NAN;
+    tracking->temperature_c = tracking->probe.believed = tracking->probe.latest = NAN;
+    retained->levels.knowledge = CAPACITY_UNSEEN;
     for (int i = 0; i < QAPLA_SOIL_MAX_DEEPER_PROBES; i++) {
         retained->levels.capacity[0] = retained->levels.capacity[1 + i] = tracking->deeper.hourly[i][0] = NAN;
     }
@@ -53,7 +54,7 @@ static void accept_probe(qapla_soil *soil) {
         retained->tracking.waterings.cycles = 0;
         qapla_history_copy_recent(&soil->history, &retained->recent);
         retained->levels.capacity[0] *= share;
-        retained->levels.reseated = true;
+        qapla_levels_move(&retained->levels);
         retained->answers.accepted_high = NAN;
     }
 }
@@ -63,6 +64,10 @@ void qapla_soil_accept_as_normal(qapla_soil *soil) {
     qapla_soil_unit unit = soil->config.unit;
     qapla_soil_state state = retained->result.state;
     qapla_history_catch_up(&soil->history, &retained->recent);
+    if (isnan(retained->tracking.temperature_c)) {
+        retained->tracking.thermometer = (soil_thermometer){.fitted = false}; /* It has been taken away. */
+        retained->result.temperature_doubted = false;
+    }
     if (state == QAPLA_SOIL_SENSOR_FAULT) {
         accept_probe(soil);
         qapla_soil_describe(soil);

@@ -24,31 +24,42 @@ static const float RISE_SHARE_OF_RANGE = 0.08f;   /* fitted */
 static const float RISE_SHARE_OF_READING = 0.04f; /* fitted */
 static const float NOISE_QUARTILES = 6;           /* physical: 5.7 deviations of white noise */
 static const float SUDDEN_SHARE = 0.95f; /* fitted: of a rise, which a daily wave does not make within SUDDEN_H */
+static const float NOISE_BENDS = 3.5f;   /* physical: the same, in median second differences */
+static const float STEEPEST_WAVE = 0.6f; /* fitted: of its height, within SUDDEN_H; a sine's is 0.38 */
+static const float WARMING_C = 1;        /* fitted: within the same time */
 static const float FLICKER_STEPS = 2.5f; /* physical: rounding moves a reading one step either way */
 
 /* Probe and thermometer faults. */
-enum { SUDDEN_H = 3 };                              /* fitted: a change within this time is a step */
-enum { RECOVERY_H = 6 };                            /* fitted: of sound readings, to end a fault */
-enum { STUCK_H = 2 * DAY_H };                       /* fitted */
-enum { STUCK_MISSED_STEPS = 12 };                   /* fitted */
-enum { STUCK_THERMOMETER_H = 2 * WEEK_H };          /* physical: thawing soil can stay at 0 °C for many days */
-static const float STEP_DOWN_SHARE = 0.2f;          /* fitted: of the wet level; soil does not dry so fast */
-static const float STEP_KPA = 50;                   /* fitted: and in tension, by this much at least */
-static const float STEP_C = 4;                      /* physical: nor does it cool or warm so fast */
-static const float COLDEST_C = -50, HOTTEST_C = 70; /* physical: a DS18B20's error values lie outside */
-static const float FREEZING_C = 0.5f;               /* physical: the thermometer's tolerance */
-static const float NEAR_FREEZING_C = 1.5f;          /* fitted: the top of the probe is colder than its thermometer */
+enum { SUDDEN_H = 3 };                      /* fitted: a change within this time is a step */
+enum { RECOVERY_H = 6 };                    /* fitted: of sound readings, to end a fault */
+enum { STUCK_H = 2 * DAY_H };               /* fitted */
+enum { STUCK_MISSED_STEPS = 12 };           /* fitted */
+enum { LIFELESS_H = 12 * DAY_H };           /* fitted: soil moves within this time, and so does its temperature */
+static const float LIFELESS_SHARE = 0.001f; /* fitted: of the range, by which it then strays at least */
+static const float NOISE_STRAYS = 1.2f;     /* physical: noise strays from its mean by less than it moves each hour */
+static const float NO_TENSION_KPA = 0.15f;  /* physical: even flooded soil is seldom at exactly none */
+static const float FLICKER_C = 0.35f, COARSEST_STEP_C = 1.1f; /* physical: of common thermometers */
+static const float UNSEEN_STEP_DOWN_SHARE = 0.5f;             /* fitted: the next, across a gap or in the cold */
+static const float STEP_DOWN_SHARE = 0.2f;                    /* fitted: of the wet level; soil does not dry so fast */
+static const float STEP_KPA = 50;                             /* fitted: and in tension, by this much at least */
+static const float STEP_C = 4;                                /* physical: nor does it cool or warm so fast */
+static const float COLDEST_C = -50, HOTTEST_C = 70;           /* physical: a DS18B20's error values lie outside */
+static const float FREEZING_C = 0.5f;                         /* physical: the thermometer's tolerance */
+static const float NEAR_FREEZING_C = 1.5f; /* fitted: the top of the probe is colder than its thermometer */
 
 /* Levels. */
 enum { SOAKING_H = 6 };         /* fitted: rises this close together are one watering */
 enum { FILLING_H = 3 * DAY_H }; /* fitted: waterings this close together give one sample of capacity */
 enum { KEPT_FILLINGS = 48, FILLINGS_AN_OUTLIER = 10 };   /* fitted */
 enum { KEPT_CYCLES = 12, LONGEST_CYCLE_H = 10 * DAY_H }; /* fitted: of a grower's routine */
-enum { ENOUGH_SAMPLES = 3 };                             /* fitted */
+enum { SETTLING_H = 4 * DAY_H }; /* fitted: soil that was disturbed or made into slurry is like the rest by then */
+enum { ENOUGH_SAMPLES = 3 };     /* fitted */
 static const float ROUTINE_MARGIN = 1.25f; /* fitted: of the usual drawdown, after which a watering is overdue */
+static const float WARNING_SHARE = 0.1f;   /* fitted: of the way to the refill point, in which no routine excuses it */
 static const float MISSED_CYCLES = 3;      /* fitted: drawdowns after which a raw probe always calls */
 static const float FLOODED_SHARE = 0.15f;  /* physical: saturation lies further than this above field capacity */
-static const float STANDING_SHARE = 0.1f;  /* fitted: of the excess, which standing water does not lose in a day */
+static const float DRYING_SHARE = 0.01f;   /* fitted: of the reading, which soil that dries loses in a day */
+static const float STANDING_SHARE = 0.1f;  /* fitted: of the excess, which standing water does not fall by */
 
 /* States. */
 enum { COMMISSIONING_H = WEEK_H };            /* fitted */

@@ -39,11 +39,11 @@ static uint32_t filling_to_forget(const soil_levels *levels) {
 }
 
 void qapla_levels_add_filling(soil_levels *levels, const float held[DEPTHS], uint32_t hour) {
-    bool begins = levels->count == 0 || levels->reseated || hour - levels->filling_hour >= FILLING_H;
+    bool begins = levels->count == 0 || hour - levels->filling_hour >= FILLING_H ||
+                  is_wilting_beside(levels->fillings[0][0], held[0]);
     if (begins) {
         make_room(levels->fillings, sizeof levels->fillings[0], 0, filling_to_forget(levels) + 1);
-        levels->count = levels->reseated ? 1 : at_most(levels->count + 1, KEPT_FILLINGS);
-        levels->reseated = false;
+        levels->count = at_most(levels->count + 1, KEPT_FILLINGS);
     }
     /* One long spell must not make two fillings that bear each other out. */
     if (begins || held[0] - levels->fillings[0][0] > FLOODED_SHARE * fabsf(held[0])) {
@@ -61,81 +61,127 @@ void qapla_levels_add_filling(soil_levels *levels, const float held[DEPTHS], uin
 static float allowance(qapla_soil_unit unit, float capacity, const soil_levels *levels,
                        const soil_waterings *waterings) {
     float tabulated = ALLOWED_DEPLETION * available_water(capacity);
-    float drawdown = unit == QAPLA_SOIL_UNIT_RAW ? levels->first_drawdown : NAN;
-    if (!(drawdown <= (1 - RISE_SHARE_OF_RANGE) * tabulated)) {
-        float wilting = drawdown < capacity ? available_water(capacity) : NAN; /* if its zero can be dry soil */
-        return fmaxf(tabulated, fminf(ROUTINE_MARGIN * drawdown, wilting));
+    float drawdown = levels->first_drawdown;
+    if (unit != QAPLA_SOIL_UNIT_RAW || isnan(drawdown)) {
+        return tabulated;
+    }
+    if (drawdown > (1 - RISE_SHARE_OF_RANGE) * tabulated) {
+        bool zero_may_be_dry = drawdown < capacity;
+        return clamp(ROUTINE_MARGIN * drawdown, tabulated, zero_may_be_dry ? available_water(capacity) : INFINITY);
     }
     float missed = MISSED_CYCLES * fmaxf(drawdown, ROUTINE_MARGIN * RISE_SHARE_OF_READING * fabsf(capacity));
     return waterings->cycles >= ENOUGH_SAMPLES ? fminf(tabulated, missed) : tabulated;
+}
+
+/* Only soil that was filled past field capacity loses far more on the first day after water than on the second. */
+static bool has_drained(const soil_history *history, const soil_waterings *waterings) {
+    uint32_t age_h = history->clock.hours - waterings->peak_hour;
+    if (waterings->watered_hour == 0 || age_h < 2 * DAY_H || age_h > SETTLING_H) {
+        return false;
+    }
+    const float *peak = history->moisture + age_h;
+    float first_day = peak[0] - peak[-DAY_H], second_day = fmaxf(0, peak[-DAY_H] - peak[-2 * DAY_H]);
+    return first_day - second_day > RISE_SHARE_OF_READING * fabsf(peak[-DAY_H]);
+}
+
+/* Soil that was made into slurry round the probe has since lost more than its drying explains. */
+static bool has_settled_lower(const soil_levels *levels, const soil_scale *scale, uint32_t hour) {
+    float dried = fmaxf(0, scale->yesterday - scale->today) * (float)(hour - 2 * DAY_H) / DAY_H;
+    return hour < COMMISSIONING_H && levels->capacity[0] - dried - scale->today > FLOODED_SHARE * fabsf(scale->today);
+}
+
+static void follow_phase(soil_levels *levels, const soil_history *history, const soil_scale *scale, bool water_stands) {
+    float rise = fminf(history->moisture[0], history->moisture[1]) - qapla_history_lowest(history, 0, DAY_H);
+    if (water_stands || (rise > scale->notable_rise && levels->phase != SOIL_FLOODED)) {
+        levels->phase = water_stands ? SOIL_FLOODED : SOIL_WETTED;
+        levels->phase_hour = history->clock.hours;
+    } else if (history->clock.hours - levels->phase_hour > 2 * DAY_H) {
+        levels->phase = SOIL_DRYING;
+    }
 }
 
 /* After a watering, the lower of today's and yesterday's medians peaks at the level that the soil has a day later. A
  * drought has no rises, and a clogged dripper's end under the refill point, so neither adds a filling. */
 void qapla_levels_follow(soil_levels *levels, const soil_history *history, const soil_scale *scale,
                          const deeper_probes *deeper, soil_waterings *waterings, bool water_stands) {
-    const float *moisture = history->moisture, capacity = levels->capacity[0];
     uint32_t hour = history->clock.hours;
-    if (fminf(moisture[0], moisture[1]) - qapla_history_lowest(history, 0, DAY_H) > scale->notable_rise) {
-        levels->rise_hour = hour;
-    }
+    follow_phase(levels, history, scale, water_stands);
     levels->first_drawdown = waterings->cycles < KEPT_CYCLES ? qapla_usual_drawdown(waterings) : levels->first_drawdown;
-    levels->flooded_hour = water_stands ? hour : levels->flooded_hour;
-    float held[DEPTHS] = {fminf(qapla_day_median(moisture), qapla_day_median(moisture + DAY_H))};
+    if (levels->phase == SOIL_FLOODED || hour < 2 * DAY_H) {
+        return;
+    }
+    levels->count = has_settled_lower(levels, scale, hour) ? 0 : levels->count;
+    float held[DEPTHS] = {fminf(scale->today, scale->yesterday)}, before = levels->capacity[0];
     for (uint32_t i = 0; i < QAPLA_SOIL_MAX_DEEPER_PROBES; i++) {
         held[1 + i] = i < deeper->count && !isnan(deeper->latest[i]) ? qapla_day_median(deeper->hourly[i]) : NAN;
     }
-    uint32_t since_rise_h = hour - levels->rise_hour;
-    bool wetted = levels->rise_hour > 0 && since_rise_h <= 2 * DAY_H;
-    bool above_refill = held[0] > capacity - allowance(history->unit, capacity, levels, waterings);
-    bool fills = levels->reseated ? wetted && since_rise_h >= DAY_H
-                                  : !(held[0] <= capacity + scale->notable_rise) || (wetted && above_refill);
-    bool flooded = levels->flooded_hour > 0 && hour - levels->flooded_hour <= 2 * DAY_H;
-    if (fills && !flooded && hour >= 2 * DAY_H) {
-        bool reseated = levels->reseated;
+    bool wetted = levels->phase == SOIL_WETTED, fuller = levels->count == 0 || held[0] > before + scale->notable_rise;
+    bool fills = fuller || (wetted && held[0] > before - allowance(history->unit, before, levels, waterings));
+    bool starts_afresh = false, moved = levels->knowledge == CAPACITY_MOVED;
+    if (moved) {
+        starts_afresh = fills = wetted && hour - levels->phase_hour >= DAY_H;
+        levels->knowledge = fills ? CAPACITY_SEEN : CAPACITY_MOVED;
+    } else if (levels->knowledge == CAPACITY_UNSEEN &&
+               (has_drained(history, waterings) || waterings->cycles >= ENOUGH_SAMPLES)) {
+        starts_afresh = fuller;
+        levels->knowledge = CAPACITY_SEEN;
+    }
+    levels->count = starts_afresh ? 0 : levels->count;
+    if (fills) {
         qapla_levels_add_filling(levels, held, hour);
-        if (reseated ||
-            levels->capacity[0] - capacity > fmaxf(available_water(levels->capacity[0]), scale->watering_rise)) {
-            waterings->cycles = 0; /* They were of another place, or of a dry start. */
-        }
+    }
+    if ((moved && fills) ||
+        levels->capacity[0] - before > fmaxf(available_water(levels->capacity[0]), scale->watering_rise)) {
+        waterings->cycles = 0; /* They were of another place, or of a dry start. */
     }
 }
 
 plot_levels qapla_levels_in_use(const soil_levels *levels, const soil_waterings *waterings, const soil_answers *answers,
-                                qapla_soil_unit unit, bool commissioned) {
-    float capacity = commissioned ? fmaxf(levels->capacity[0], answers->accepted_high) : NAN;
-    plot_levels used = {
-        .capacity = capacity,
-        .refill = capacity - allowance(unit, capacity, levels, waterings),
-        .routine_low = levels->capacity[0] - ROUTINE_MARGIN * qapla_usual_drawdown(waterings),
-        /* Until the soil has been seen to drain, its first real watering would pass for a flood. */
-        .saturated = waterings->cycles > 0 ? capacity + FLOODED_SHARE * fabsf(capacity) : NAN,
-    };
+                                const qapla_soil_config *config, bool commissioned) {
+    qapla_soil_unit unit = config->unit;
+    plot_levels used = {.capacity = -INFINITY, .refill = -INFINITY, .routine_low = INFINITY, .saturated = INFINITY};
+    bool entered = config->field_capacity != 0, flood_accepted = !isnan(answers->accepted_high);
     if (unit == QAPLA_SOIL_UNIT_KPA) {
+        used.known = true;
         used.capacity = to_working_scale(unit, CAPACITY_KPA);
         used.refill = to_working_scale(unit, REFILL_KPA);
-        used.saturated = isnan(answers->accepted_high) ? to_working_scale(unit, SATURATED_KPA) : NAN;
+        used.saturated = flood_accepted ? INFINITY : to_working_scale(unit, SATURATED_KPA);
+    } else if (entered || levels->count > 0) {
+        used.known = entered || levels->knowledge != CAPACITY_UNSEEN;
+        used.capacity = entered ? config->field_capacity : levels->capacity[0];
+        float wettest = flood_accepted ? fmaxf(used.capacity, answers->accepted_high) : used.capacity;
+        used.capacity = entered ? used.capacity : wettest;
+        used.refill =
+            entered || commissioned ? used.capacity - allowance(unit, used.capacity, levels, waterings) : -INFINITY;
+        used.saturated = used.known && commissioned ? wettest + FLOODED_SHARE * fabsf(wettest) : INFINITY;
     }
-    if (to_working_scale(unit, answers->accepted_low) < used.refill) {
-        used.refill = to_working_scale(unit, answers->accepted_low);
+    if (!isnan(answers->accepted_low)) {
+        used.refill = fminf(used.refill, to_working_scale(unit, answers->accepted_low));
     }
     if (!isnan(answers->refill_point)) {
         used.refill = to_working_scale(unit, answers->refill_point);
-        used.routine_low = NAN;
+    } else if (waterings->cycles > 0 && isfinite(used.refill)) {
+        used.routine_low = fmaxf(levels->capacity[0] - ROUTINE_MARGIN * qapla_usual_drawdown(waterings),
+                                 used.refill + WARNING_SHARE * (used.capacity - used.refill));
     }
     return used;
 }
 
-bool qapla_water_stands(const plot_levels *levels, const soil_history *history, const soil_scale *scale) {
-    float today = qapla_day_median(history->moisture), yesterday = qapla_day_median(history->moisture + DAY_H);
-    float excess = today - levels->capacity;
-    bool saturated = fminf(today, yesterday) > levels->saturated;
-    if (history->unit == QAPLA_SOIL_UNIT_KPA) {
-        return qapla_history_lowest(history, 0, 2 * DAY_H) > levels->saturated &&
-               history->clock.hours >= COMMISSIONING_H;
+standing_water qapla_standing_water(const plot_levels *levels, const soil_history *history, const soil_scale *scale) {
+    float today = scale->today, excess = today - levels->capacity, slack = STANDING_SHARE * excess + scale->noise / 2;
+    float level = fminf(today, history->moisture[0] + scale->noise / 2);
+    if (isinf(levels->saturated) || level <= (levels->capacity + levels->saturated) / 2) {
+        return WATER_GONE;
     }
-    bool wettest = fmaxf(scale->high, qapla_history_highest(history, 0, 4 * DAY_H)) - today <
-                   STANDING_SHARE * excess + scale->noise / 2;
-    bool plausible = excess > 2 * scale->watering_rise && today - available_water(today) < levels->capacity;
-    return saturated && wettest && plausible && yesterday - today < STANDING_SHARE * excess;
+    if (history->unit == QAPLA_SOIL_UNIT_KPA) {
+        bool stands = qapla_history_lowest(history, 0, 2 * DAY_H) > levels->saturated;
+        return stands && history->clock.hours >= COMMISSIONING_H ? WATER_STANDS : WATER_LINGERS;
+    }
+    float fallen = fmaxf(scale->high, qapla_history_highest(history, 0, 4 * DAY_H)) - today;
+    bool saturated = fminf(today, scale->yesterday) > levels->saturated;
+    bool plausible = excess > 2 * scale->watering_rise && !is_wilting_beside(levels->capacity, today);
+    if (saturated && plausible && fallen < slack && scale->yesterday - today < DRYING_SHARE * fabsf(today)) {
+        return WATER_STANDS;
+    }
+    return qapla_day_median(history->moisture + SETTLING_H) - today > slack ? WATER_GONE : WATER_LINGERS;
 }

@@ -6,15 +6,26 @@
 
 enum { DEPTHS = 1 + QAPLA_SOIL_MAX_DEEPER_PROBES };
 
+typedef enum {
+    CAPACITY_SEEN,
+    CAPACITY_MOVED,  /* the probe sits differently: the next filling replaces all others -> SEEN */
+    CAPACITY_UNSEEN, /* only a lower bound is known: a watering drains, or a routine shows -> SEEN */
+} capacity_knowledge;
+
+typedef enum {
+    SOIL_DRYING,  /* a notable rise -> WETTED; water stands -> FLOODED */
+    SOIL_WETTED,  /* what it holds now is a filling; two days without a rise -> DRYING; water stands -> FLOODED */
+    SOIL_FLOODED, /* what it holds means nothing; two days without standing water -> DRYING */
+} filling_phase;
+
 typedef struct {
     float fillings[KEPT_FILLINGS][DEPTHS]; /* the level that each depth held after water, newest first */
     uint32_t count;
-    uint32_t filling_hour;  /* at which the newest began, or last leapt */
-    uint32_t rise_hour;     /* of the latest notable rise */
-    uint32_t flooded_hour;  /* the latest in which the plot was waterlogged */
-    bool reseated;          /* the probe sits differently, so the next filling replaces them all */
-    float capacity[DEPTHS]; /* NAN until known */
-    float first_drawdown;   /* the usual one of the first KEPT_CYCLES waterings; NAN if there were none */
+    uint32_t filling_hour;      /* at which the newest began, or last leapt */
+    uint32_t phase, phase_hour; /* a filling_phase, and the latest hour that showed it */
+    uint8_t knowledge;          /* a capacity_knowledge */
+    float capacity[DEPTHS];     /* NAN before the first filling */
+    float first_drawdown;       /* the usual one of the first KEPT_CYCLES waterings; NAN if there were none */
 } soil_levels;
 
 /* What the user has said, in the probe's unit; NAN for nothing. The journal keeps it. */
@@ -22,12 +33,17 @@ typedef struct {
     float refill_point, accepted_low, accepted_high;
 } soil_answers;
 
-/* On the working scale; NAN where not known. */
+/* On the working scale. A level that is not known is infinite, so that no reading passes it. */
 typedef struct {
+    bool known; /* otherwise `capacity` is the least that it can be, which may show thirst but never calm */
     float capacity, refill;
     float routine_low; /* drier than this, a routine watering is overdue */
     float saturated;   /* water that stands above this is a flood */
 } plot_levels;
+
+static inline void qapla_levels_move(soil_levels *levels) {
+    levels->knowledge = levels->knowledge == CAPACITY_UNSEEN ? CAPACITY_UNSEEN : CAPACITY_MOVED;
+}
 
 void qapla_levels_add_filling(soil_levels *levels, const float held[DEPTHS], uint32_t hour);
 
@@ -36,9 +52,11 @@ void qapla_levels_follow(soil_levels *levels, const soil_history *history, const
                          const deeper_probes *deeper, soil_waterings *waterings, bool water_stands);
 
 plot_levels qapla_levels_in_use(const soil_levels *levels, const soil_waterings *waterings, const soil_answers *answers,
-                                qapla_soil_unit unit, bool commissioned);
+                                const qapla_soil_config *config, bool commissioned);
 
-/* True if for two days the soil has been saturated, and has not drained. */
-bool qapla_water_stands(const plot_levels *levels, const soil_history *history, const soil_scale *scale);
+typedef enum { WATER_GONE, WATER_LINGERS, WATER_STANDS } standing_water;
+
+/* It stands if for two days the soil has been saturated and has not drained. It is gone once the soil dries. */
+standing_water qapla_standing_water(const plot_levels *levels, const soil_history *history, const soil_scale *scale);
 
 #endif

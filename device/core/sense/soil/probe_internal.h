@@ -1,35 +1,51 @@
-/* Decides which readings to believe, and what ails the probe or its thermometer when they cannot be believed. */
+/* A probe is trusted only while it behaves like soil, and so is its thermometer. */
 #ifndef QAPLA_SENSE_SOIL_PROBE_INTERNAL_H
 #define QAPLA_SENSE_SOIL_PROBE_INTERNAL_H
 
 #include "sense/soil/scale_internal.h"
 
+typedef enum {
+    PROBE_TRUSTED,
+    PROBE_SUSPECT,    /* shows the sign of a fault: sound again -> TRUSTED; the sign lasts -> FAILED */
+    PROBE_FAILED,     /* sound again -> RECOVERING */
+    PROBE_RECOVERING, /* any sign -> FAILED; sound for long enough -> TRUSTED */
+} probe_health;
+
 typedef struct {
-    float believed;            /* the latest such reading, in the probe's unit; NAN if there is none yet */
-    float flat_s;              /* for which it has been repeated */
-    float step_to;             /* the level that a step in doubt went to; NAN if there is none */
-    float doubted;             /* the latest reading that was not believed */
-    float doubted_s, sound_s;  /* for which readings have been the one or the other */
-    uint32_t suspicion, fault; /* each a qapla_soil_fault; a suspicion becomes the fault once it has lasted */
-    uint32_t recovered_hour;   /* 0 if it never had to */
-    bool relapsed;             /* the fault came within a week of another */
-    bool flat_accepted;
+    uint32_t health;
+    uint32_t sign, fault;    /* each a qapla_soil_fault: the latest reading's, and the one that is reported */
+    float sign_s;            /* for which readings have shown that sign, or none */
+    float believed, latest;  /* readings in the probe's unit; NAN before the first */
+    float flat_s;            /* for which the believed one has been repeated */
+    float step_to;           /* the level at which a step in doubt landed */
+    float rest, rest_reach;  /* a resting probe has come to life once it is further than this from that level */
+    uint32_t recovered_hour; /* 0 if it never had to */
+    bool stepped, resting;
+    bool vouched;  /* the user says that the rest is real */
+    bool relapsed; /* the fault came within a week of another */
 } soil_probe;
 
 typedef struct {
-    float latest_c, flat_s;
-    bool stepped; /* to this value */
+    float rest_c, rest_s; /* where it has stayed or was last heard, and for how long */
+    bool fitted;          /* it has given a temperature */
+    bool stepped;         /* to that rest */
+    bool doubted;
 } soil_thermometer;
 
-/* True if the reading belongs in the history. Retracts a flat line that proves to be a stuck probe. */
+/* Soil rests when it is frozen, and when it has no water left to lose. */
+typedef struct {
+    bool cold, dry;
+} probe_excuses;
+
+/* True if the reading belongs in the history. Retracts the hours that prove to have been a stuck probe's. */
 bool qapla_probe_check(soil_probe *probe, soil_history *history, const soil_scale *scale, float moisture,
-                       float elapsed_s, bool cold);
+                       float elapsed_s, probe_excuses excuses);
 
 /* The user vouches for what the probe reads now. */
 void qapla_probe_accept(soil_probe *probe);
 
 /* `temperature_c` is possible, or NAN. */
-void qapla_thermometer_see(soil_thermometer *thermometer, float temperature_c, float elapsed_s);
-bool qapla_thermometer_is_stuck(const soil_thermometer *thermometer);
+void qapla_thermometer_see(soil_thermometer *thermometer, const soil_history *history, float temperature_c,
+                           float elapsed_s);
 
 #endif

@@ -1,10 +1,8 @@
 #include "sense/soil/soil_internal.h"
 
-static const qapla_soil_band UNKNOWN = {NAN, NAN, NAN};
-
 static plot_levels levels_in_use(const qapla_soil *soil) {
     const soil_retained *retained = &soil->retained;
-    return qapla_levels_in_use(&retained->levels, &retained->tracking.waterings, &retained->answers, soil->config.unit,
+    return qapla_levels_in_use(&retained->levels, &retained->tracking.waterings, &retained->answers, &soil->config,
                                is_commissioned(&retained->tracking));
 }
 
@@ -22,8 +20,7 @@ static float in_probe_unit(const qapla_soil *soil, float change) {
 
 /* A probe that is recovering from a fault is forecast as soon as it is believed. */
 static bool has_forecast(const soil_tracking *tracking) {
-    bool failing = tracking->probe.fault != QAPLA_SOIL_FAULT_NONE && tracking->probe.suspicion != QAPLA_SOIL_FAULT_NONE;
-    return tracking->followed_hour >= 2 * DAY_H && !failing;
+    return tracking->followed_hour >= 2 * DAY_H && tracking->probe.health != PROBE_FAILED;
 }
 
 static qapla_soil_band moisture_at(const qapla_soil *soil, int horizon) {
@@ -34,37 +31,36 @@ static qapla_soil_band moisture_at(const qapla_soil *soil, int horizon) {
                              from_working_scale(unit, now + change.p90)};
 }
 
-static qapla_soil_band water_in_h(const qapla_soil *soil, recent_drying drying, float fall) {
-    const soil_tracking *tracking = &soil->retained.tracking;
-    bool known = has_forecast(tracking) && !isnan(fall) && !is_cold(tracking);
-    return known ? qapla_crossing_h(&tracking->forecast, drying, fall) : UNKNOWN;
+static bool can_foresee(const soil_tracking *tracking, const plot_levels *levels) {
+    return has_forecast(tracking) && isfinite(levels->refill) && !is_cold(tracking);
 }
 
-static float since_watering_h(const soil_tracking *tracking, uint32_t hour) {
-    return tracking->waterings.watered_hour > 0 ? (float)(hour - tracking->waterings.watered_hour) : NAN;
+static float since_watering_h(const soil_tracking *tracking, uint32_t hour, float if_never) {
+    return tracking->waterings.watered_hour > 0 ? (float)(hour - tracking->waterings.watered_hour) : if_never;
 }
 
 /* A day's median is half a day old, so half a day's drying comes off it. Published tensions are for plain readings. */
 static float smoothed(const soil_history *history, const soil_scale *scale, float moisture) {
-    float today = qapla_day_median(history->moisture), yesterday = qapla_day_median(history->moisture + DAY_H);
-    float dip = today - fmaxf(0, yesterday - today) / 2 - moisture;
+    float dip = scale->today - fmaxf(0, scale->yesterday - scale->today) / 2 - moisture;
     return moisture + (history->unit == QAPLA_SOIL_UNIT_KPA ? 0 : clamp(dip, 0, scale->noise / 2));
 }
 
 state_evidence qapla_soil_evidence(const qapla_soil *soil) {
     const soil_tracking *tracking = &soil->retained.tracking;
+    const soil_scale *scale = &tracking->scale;
     plot_levels levels = levels_in_use(soil);
-    float moisture = level_now(soil), without_wave = smoothed(&soil->history, &tracking->scale, moisture);
-    float allowance = levels.capacity - levels.refill, flicker = FLICKER_STEPS * tracking->scale.resolution;
+    float moisture = level_now(soil), without_wave = smoothed(&soil->history, scale, moisture);
+    float half_way = levels.capacity > levels.refill ? (levels.capacity - levels.refill) / 2 : INFINITY;
+    /* Drying may have stalled since the recent pace was measured, so a notification rests on the forecast alone. */
+    qapla_soil_band due_h = qapla_crossing_h(&tracking->forecast, (recent_drying){0, 0}, without_wave - levels.refill);
     return (state_evidence){
         .moisture = moisture,
         .smoothed = without_wave,
         .recent_low = qapla_history_lowest(&soil->history, 0, SOON_H),
-        /* Drying may have stalled since the recent pace was measured, so a notification rests on the forecast alone. */
-        .water_in_h = water_in_h(soil, (recent_drying){0, 0}, without_wave - levels.refill).p50,
-        .since_watering_h = since_watering_h(tracking, soil->history.clock.hours),
-        .margin = fminf(tracking->scale.watering_rise, allowance > 0 ? fmaxf(allowance / 2, flicker) : NAN),
-        .water_stands = qapla_water_stands(&levels, &soil->history, &tracking->scale),
+        .water_in_h = can_foresee(tracking, &levels) ? due_h.p50 : INFINITY,
+        .since_watering_h = since_watering_h(tracking, soil->history.clock.hours, INFINITY),
+        .margin = fminf(scale->watering_rise, fmaxf(half_way, FLICKER_STEPS * scale->resolution)),
+        .flood = qapla_standing_water(&levels, &soil->history, scale),
         .cold = is_cold(tracking),
         .levels = levels,
     };
@@ -73,13 +69,13 @@ state_evidence qapla_soil_evidence(const qapla_soil *soil) {
 static void describe_levels(const qapla_soil *soil, plot_levels levels, qapla_soil_result *result) {
     const soil_retained *retained = &soil->retained;
     qapla_soil_unit unit = result->unit = soil->config.unit;
-    result->field_capacity = from_working_scale(unit, levels.capacity);
+    result->field_capacity = levels.known ? from_working_scale(unit, levels.capacity) : NAN;
     result->refill_set_by_user = !isnan(retained->answers.refill_point);
-    result->refill_point =
-        result->refill_set_by_user ? retained->answers.refill_point : from_working_scale(unit, levels.refill);
+    float proposed = isfinite(levels.refill) ? from_working_scale(unit, levels.refill) : NAN;
+    result->refill_point = result->refill_set_by_user ? retained->answers.refill_point : proposed;
     result->deeper_probes = retained->tracking.deeper.count;
     for (uint32_t i = 0; i < QAPLA_SOIL_MAX_DEEPER_PROBES; i++) {
-        bool present = i < result->deeper_probes, learned = unit != QAPLA_SOIL_UNIT_KPA && !isnan(levels.capacity);
+        bool present = i < result->deeper_probes, learned = unit != QAPLA_SOIL_UNIT_KPA && levels.known;
         result->deeper_moisture[i] = present ? retained->tracking.deeper.latest[i] : NAN;
         result->deeper_field_capacity[i] = !present  ? NAN
                                            : learned ? retained->levels.capacity[1 + i]
@@ -91,22 +87,26 @@ void qapla_soil_describe(qapla_soil *soil) {
     const soil_tracking *tracking = &soil->retained.tracking;
     qapla_soil_result *result = &soil->retained.result;
     result->fault = (qapla_soil_fault)tracking->probe.fault;
-    result->state = result->fault != QAPLA_SOIL_FAULT_NONE
-                        ? QAPLA_SOIL_SENSOR_FAULT
-                        : qapla_states_current(&tracking->states, is_commissioned(tracking));
+    plot_levels levels = levels_in_use(soil);
+    bool can_judge = levels.known || !isnan(soil->retained.answers.refill_point);
+    qapla_soil_state state = qapla_states_current(&tracking->states, can_judge && is_commissioned(tracking));
+    result->state = result->fault != QAPLA_SOIL_FAULT_NONE ? QAPLA_SOIL_SENSOR_FAULT : state;
     result->moisture = tracking->probe.believed;
     result->temperature_c = tracking->temperature_c;
-    result->temperature_doubted = qapla_thermometer_is_stuck(&tracking->thermometer);
+    result->temperature_doubted = tracking->thermometer.doubted;
 
-    plot_levels levels = levels_in_use(soil);
+    if (!can_judge && state != QAPLA_SOIL_WATER_NOW && state != QAPLA_SOIL_WATER_SOON) {
+        levels.refill = -INFINITY; /* The true one may be far wetter. */
+    }
     describe_levels(soil, levels, result);
     result->has_forecast = has_forecast(tracking);
     result->in_24_h = moisture_at(soil, IN_A_DAY);
     result->in_72_h = moisture_at(soil, IN_THREE_DAYS);
-    result->water_in_h = result->state == QAPLA_SOIL_WATER_NOW
-                             ? (qapla_soil_band){0, 0, 0}
-                             : water_in_h(soil, tracking->drying, level_now(soil) - levels.refill);
-    result->since_watering_h = since_watering_h(tracking, soil->retained.recent.clock.hours);
+    result->water_in_h = result->state == QAPLA_SOIL_WATER_NOW ? (qapla_soil_band){0, 0, 0}
+                         : can_foresee(tracking, &levels)
+                             ? qapla_crossing_h(&tracking->forecast, tracking->drying, level_now(soil) - levels.refill)
+                             : (qapla_soil_band){NAN, NAN, NAN};
+    result->since_watering_h = since_watering_h(tracking, soil->retained.recent.clock.hours, NAN);
     result->watered_too_deep = tracking->deeper.too_deep;
 
     result->phase = !is_commissioned(tracking) ? QAPLA_LEARNER_COMMISSIONING

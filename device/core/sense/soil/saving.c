@@ -8,8 +8,8 @@ qapla_part qapla_soil_part(qapla_soil *soil, unsigned index) {
     const qapla_span averaged = soil->forecaster.averaged, weights = qapla_model_weights(soil->forecaster.model);
     const qapla_span optimizer = qapla_model_optimizer_state(soil->forecaster.model);
     const qapla_part parts[] = {
-        PART(TAG_HISTORY, 2, soil->history),           PART(TAG_TRACKING, 1, soil->retained.tracking),
-        PART(TAG_LEVELS, 2, soil->retained.levels),    PART(TAG_RETRAINING_STEPS, 1, soil->retraining_steps),
+        PART(TAG_HISTORY, 2, soil->history),           PART(TAG_TRACKING, 2, soil->retained.tracking),
+        PART(TAG_LEVELS, 3, soil->retained.levels),    PART(TAG_RETRAINING_STEPS, 1, soil->retraining_steps),
         PART(TAG_PROGRESS, 1, soil->progress),         {TAG_AVERAGED_WEIGHTS, 1, averaged.bytes, averaged.size},
         {TAG_WEIGHTS, 1, weights.bytes, weights.size}, {TAG_OPTIMIZER, 1, optimizer.bytes, optimizer.size},
     };
@@ -55,8 +55,11 @@ static void read_journal(qapla_soil *soil, qapla_part_reader *reader) {
     read_level(soil, reader, TAG_ACCEPTED_HIGH, &answers->accepted_high);
     uint32_t fault = qapla_part_number(reader, TAG_FAULT, tracking->probe.fault);
     if (fault != tracking->probe.fault && fault <= QAPLA_SOIL_FAULT_PULLED_OUT) {
-        tracking->probe.suspicion = tracking->probe.fault = fault;
-        tracking->probe.sound_s = 0;
+        tracking->probe.sign = tracking->probe.fault = fault;
+        tracking->probe.health = fault == QAPLA_SOIL_FAULT_NONE ? PROBE_TRUSTED : PROBE_FAILED;
+        tracking->probe.resting = fault == QAPLA_SOIL_FAULT_STUCK;
+        tracking->probe.rest = to_working_scale(soil->config.unit, tracking->probe.believed);
+        tracking->probe.rest_reach = tracking->scale.jitter;
     }
     uint32_t state = qapla_part_number(reader, TAG_STATE, plot_state(tracking));
     if (state != plot_state(tracking) && state < QAPLA_SOIL_SENSOR_FAULT) {

@@ -43,6 +43,8 @@ void qapla_scale_update(soil_scale *scale, const soil_history *history, float ca
     for (count = 0; count * STRIDE_H < hours; count++) {
         insert_sorted(sorted, count, history->moisture[count * STRIDE_H]);
     }
+    scale->today = qapla_day_median(history->moisture);
+    scale->yesterday = qapla_day_median(history->moisture + DAY_H);
     scale->low = quantile(sorted, count, RANGE_TAIL);
     scale->high = fmaxf(quantile(sorted, count, 1 - RANGE_TAIL), capacity);
     /* A probe that has seen no weather yet has shown only noise, so the size of its reading gives a floor. */
@@ -53,8 +55,14 @@ void qapla_scale_update(soil_scale *scale, const soil_history *history, float ca
     for (count = 0; count < at_most(hours, WEEK_H); count++) {
         insert_sorted(sorted, count, history->moisture[count] - history->moisture[count + SUDDEN_H]);
     }
-    float flicker = FLICKER_STEPS * scale->resolution;
-    scale->noise = fmaxf(fmaxf(NOISE_QUARTILES * quantile(sorted, count, 0.75f), 2 * daily_wave(history)), flicker);
+    float quartile = quantile(sorted, count, 0.75f), flicker = FLICKER_STEPS * scale->resolution;
+    for (count = 0; count < at_most(hours, 2 * DAY_H); count++) {
+        const float *at = history->moisture + count;
+        insert_sorted(sorted, count, fabsf(at[0] - 2 * at[1] + at[2]));
+    }
+    scale->jitter = fmaxf(NOISE_BENDS * quantile(sorted, count, 0.5f), flicker);
+    scale->wave = daily_wave(history);
+    scale->noise = fmaxf(fmaxf(NOISE_QUARTILES * quartile, 2 * scale->wave), flicker);
     scale->notable_rise = fmaxf(fmaxf(RISE_SHARE_OF_RANGE * scale->range, least), flicker);
     scale->watering_rise = fmaxf(scale->notable_rise, scale->noise);
 }

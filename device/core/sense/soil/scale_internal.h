@@ -8,12 +8,15 @@
 typedef struct {
     float changes[KEPT_CHANGES]; /* the sizes of the latest ones between readings */
     uint32_t change_count;
-    float resolution;    /* 0 before the first change */
-    float low, high;     /* the usual range */
-    float range;         /* from low to high, and never zero */
-    float noise;         /* a change that noise, rounding and the daily wave do not reach */
-    float notable_rise;  /* one that may be water: drying is not learned across it */
-    float watering_rise; /* one that must be */
+    float resolution;       /* 0 before the first change */
+    float low, high;        /* the usual range */
+    float today, yesterday; /* the medians of the last two days */
+    float range;            /* from low to high, and never zero */
+    float jitter;           /* a change that noise and rounding do not reach */
+    float wave;             /* the height of the daily wave, or of a daily watering that passes for it */
+    float noise;            /* a change that noise, rounding and the daily wave do not reach */
+    float notable_rise;     /* one that may be water: drying is not learned across it */
+    float watering_rise;    /* one that must be */
 } soil_scale;
 
 void qapla_scale_see_change(soil_scale *scale, float change);

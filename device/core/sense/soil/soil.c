@@ -32,12 +32,13 @@ void *qapla_soil_retained(qapla_soil *soil, size_t *bytes) {
     return &soil->retained;
 }
 
-static void take_temperature(soil_tracking *tracking, float temperature_c, float elapsed_s) {
+static void take_temperature(soil_tracking *tracking, const soil_history *history, float temperature_c,
+                             float elapsed_s) {
     tracking->temperature_c = temperature_c >= COLDEST_C && temperature_c <= HOTTEST_C ? temperature_c : NAN;
-    qapla_thermometer_see(&tracking->thermometer, tracking->temperature_c, elapsed_s);
+    qapla_thermometer_see(&tracking->thermometer, history, tracking->temperature_c, elapsed_s);
     bool in_the_air = tracking->probe.fault == QAPLA_SOIL_FAULT_PULLED_OUT;
     qapla_states_see_temperature(&tracking->states, in_the_air ? NAN : believed_temperature_c(tracking), elapsed_s);
-    tracking->states.frozen.on &= !qapla_thermometer_is_stuck(&tracking->thermometer);
+    tracking->states.frozen.on &= !tracking->thermometer.doubted;
 }
 
 /* `age_h` is that of the reading before this hour's. */
@@ -52,7 +53,7 @@ static void follow_plot(qapla_soil *soil, uint32_t age_h) {
     retained->result.watering_noticed = watered;
     qapla_deeper_follow(&tracking->deeper, &tracking->scale, watered, watered ? 0 : evidence.since_watering_h);
     qapla_levels_follow(&retained->levels, &soil->history, &tracking->scale, &tracking->deeper, &tracking->waterings,
-                        evidence.water_stands || flooded);
+                        evidence.flood == WATER_STANDS || flooded);
     /* A probe that has never moved has taught nothing, and neither has a gap. */
     if (tracking->scale.change_count > 0) {
         tracking->commissioned_h = at_most(tracking->commissioned_h + at_most(age_h, DAY_H), COMMISSIONING_H);
@@ -67,7 +68,9 @@ static uint32_t take_moisture(qapla_soil *soil, float before) {
     /* A probe that comes back wetter may only have been watered, and its next fillings will show if not. */
     if (tracking->probe.fault == QAPLA_SOIL_FAULT_PULLED_OUT) {
         float recent_low = qapla_history_lowest(history, history->clock.reading_age_h, FILLING_H);
-        soil->retained.levels.reseated |= recent_low - level > tracking->scale.notable_rise;
+        if (recent_low - level > tracking->scale.notable_rise) {
+            qapla_levels_move(&soil->retained.levels);
+        }
     }
     qapla_history_record(history, level, believed_temperature_c(tracking));
     qapla_scale_see_change(&tracking->scale, level - to_working_scale(history->unit, before));
@@ -89,7 +92,7 @@ static void train_batch(qapla_soil *soil, qapla_effort effort) {
     qapla_soil_variant variant = soil->config.variant;
     bool learns = variant != QAPLA_SOIL_UNTRAINED_TRANSFORMER && variant != QAPLA_SOIL_GUARDS_ALONE &&
                   !(variant == QAPLA_SOIL_STOP_AFTER_COMMISSIONING && is_commissioned(tracking));
-    bool sound = !is_holding(tracking) && tracking->probe.suspicion == QAPLA_SOIL_FAULT_NONE;
+    bool sound = !is_holding(tracking) && tracking->probe.health == PROBE_TRUSTED;
     uint32_t divisor = effort == QAPLA_EFFORT_FULL      ? 1
                        : effort == QAPLA_EFFORT_REDUCED ? LOW_BATTERY_DIVISOR
                                                         : UINT32_MAX;
@@ -118,6 +121,24 @@ static void forecast(qapla_soil *soil, bool new_hour) {
     tracking->drying = qapla_recent_drying(&soil->history, &tracking->scale, soil->retained.levels.capacity[0]);
 }
 
+static probe_excuses excuses(const qapla_soil *soil) {
+    const soil_tracking *tracking = &soil->retained.tracking;
+    bool at_its_driest = tracking->scale.today <= tracking->scale.low + tracking->scale.notable_rise;
+    return (probe_excuses){
+        .cold = believed_temperature_c(tracking) <= NEAR_FREEZING_C,
+        .dry = tracking->states.water_now.on || (soil->retained.levels.knowledge == CAPACITY_UNSEEN && at_its_driest),
+    };
+}
+
+/* People try a probe in water, or set it in slurry. An early fall is then its arrival in the soil. If it was in fact
+ * pulled out, it never sees field capacity, and that is reported. */
+static bool was_not_yet_in_place(const soil_probe *probe, qapla_soil_unit unit, uint32_t fell_at_hour) {
+    bool was_in_soil = is_water_content(unit) && probe->believed < pure_water(unit) / 2;
+    bool is_in_soil = probe->latest > (1 - UNSEEN_STEP_DOWN_SHARE) * fabsf(probe->believed);
+    return probe->fault == QAPLA_SOIL_FAULT_PULLED_OUT && probe->stepped &&
+           (is_in_soil ? fell_at_hour < SETTLING_H : fell_at_hour < DAY_H && !was_in_soil);
+}
+
 const qapla_soil_result *qapla_soil_observe(qapla_soil *soil, const qapla_soil_reading *reading) {
     soil_tracking *tracking = &soil->retained.tracking;
     soil_history *history = &soil->history;
@@ -128,19 +149,16 @@ const qapla_soil_result *qapla_soil_observe(qapla_soil *soil, const qapla_soil_r
     uint32_t hour_before = history->clock.hours;
     history->clock.time_guessed |= !timed;
     qapla_history_advance(history, elapsed_s);
-    take_temperature(tracking, reading->temperature_c, elapsed_s);
+    take_temperature(tracking, history, reading->temperature_c, elapsed_s);
     qapla_deeper_see(&tracking->deeper, history->unit, reading, history->clock.hours - hour_before);
     result->temperature_invalid = isnan(tracking->temperature_c) && !isnan(reading->temperature_c);
     result->watering_noticed = false;
 
     float before = tracking->probe.believed;
     uint32_t gap_h = history->clock.reading_age_h;
-    bool believed = qapla_probe_check(&tracking->probe, history, &tracking->scale, reading->moisture, elapsed_s,
-                                      believed_temperature_c(tracking) <= NEAR_FREEZING_C);
-    /* People try a probe in water. Unless its unit says that it was in soil, a first day is no surer than the step. */
-    bool was_in_soil = is_water_content(history->unit) && before < pure_water(history->unit) / 2;
-    if (tracking->probe.fault == QAPLA_SOIL_FAULT_PULLED_OUT && !isnan(tracking->probe.step_to) && !was_in_soil &&
-        history->clock.hours - gap_h < DAY_H) {
+    bool believed =
+        qapla_probe_check(&tracking->probe, history, &tracking->scale, reading->moisture, elapsed_s, excuses(soil));
+    if (was_not_yet_in_place(&tracking->probe, history->unit, history->clock.hours - gap_h)) {
         qapla_soil_learn_again(soil);
         result->wants_checkpoint = true;
         return result;

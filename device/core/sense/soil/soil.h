@@ -21,7 +21,7 @@ typedef enum {
 } qapla_soil_unit;
 
 typedef enum {
-    QAPLA_SOIL_LEARNING,
+    QAPLA_SOIL_LEARNING, /* for a week, and until field capacity is known */
     QAPLA_SOIL_NORMAL,
     QAPLA_SOIL_WATER_SOON,
     QAPLA_SOIL_WATER_NOW,
@@ -33,7 +33,7 @@ typedef enum {
 typedef enum {
     QAPLA_SOIL_FAULT_NONE,
     QAPLA_SOIL_FAULT_ABSENT,     /* no moisture value for a day */
-    QAPLA_SOIL_FAULT_STUCK,      /* one value where the soil must have moved, or pinned far above its range */
+    QAPLA_SOIL_FAULT_STUCK,      /* no life where the soil must have moved, or pinned far above its range */
     QAPLA_SOIL_FAULT_PULLED_OUT, /* fell faster and further than soil can dry, or reads as air */
 } qapla_soil_fault;
 
@@ -53,6 +53,7 @@ typedef struct {
     qapla_soil_variant variant;
     const qapla_compute *compute; /* may be NULL */
     qapla_soil_unit unit;
+    float field_capacity; /* as the grower gave it, in the unit; 0 leaves it to be seen. Not for tension. */
 } qapla_soil_config;
 
 typedef struct {
@@ -79,7 +80,7 @@ typedef struct {
     qapla_soil_band in_24_h, in_72_h; /* the moisture to expect if no water arrives */
     qapla_soil_band water_in_h;       /* 0 if due, INFINITY past QAPLA_SOIL_MAX_WATER_IN_H, NAN if not known */
 
-    float field_capacity;
+    float field_capacity; /* NAN until it has been seen or entered */
     float refill_point;
     bool refill_set_by_user;
     bool watering_noticed; /* true once for each watering or rain */
@@ -97,7 +98,7 @@ typedef struct {
     uint32_t deeper_probes;
     float deeper_moisture[QAPLA_SOIL_MAX_DEEPER_PROBES], deeper_field_capacity[QAPLA_SOIL_MAX_DEEPER_PROBES];
     bool watered_too_deep;    /* the latest watering reached the deepest probe */
-    bool temperature_doubted; /* the thermometer is stuck, and is being ignored */
+    bool temperature_doubted; /* the thermometer is stuck or gone, and is being ignored */
     bool wants_checkpoint;    /* this reading changed something outside the retained block */
 } qapla_soil_result;
 

@@ -52,7 +52,7 @@ static inline bool is_holding(const soil_tracking *tracking) {
 }
 
 static inline float believed_temperature_c(const soil_tracking *tracking) {
-    return qapla_thermometer_is_stuck(&tracking->thermometer) ? NAN : tracking->temperature_c;
+    return tracking->thermometer.doubted ? NAN : tracking->temperature_c;
 }
 
 static inline bool is_cold(const soil_tracking *tracking) {

@@ -15,7 +15,7 @@ static void weigh(soil_latch *latch, bool contradicted, float elapsed_s, float n
 void qapla_states_see_temperature(soil_states *states, float temperature_c, float elapsed_s) {
     if (states->frozen.on) {
         /* No temperature counts as a thaw: a thermometer that dies in winter must not silence the node for good. */
-        weigh(&states->frozen, !(temperature_c <= NEAR_FREEZING_C), elapsed_s, DAY_H);
+        weigh(&states->frozen, isnan(temperature_c) || temperature_c > NEAR_FREEZING_C, elapsed_s, DAY_H);
     } else if (!isnan(temperature_c)) {
         weigh(&states->frozen, temperature_c <= FREEZING_C, elapsed_s, 1);
     }
@@ -29,16 +29,12 @@ static bool is_due(const state_evidence *evidence) {
  * fall is mostly drainage. */
 static bool is_due_within(const state_evidence *evidence, float hours) {
     bool within_routine = evidence->smoothed >= evidence->levels.routine_low;
-    return !evidence->cold && evidence->water_in_h <= hours && !within_routine && !(evidence->since_watering_h < DAY_H);
-}
-
-static bool has_drained(const state_evidence *evidence) {
-    return !(evidence->smoothed > (evidence->levels.capacity + evidence->levels.saturated) / 2);
+    return !evidence->cold && evidence->water_in_h <= hours && !within_routine && evidence->since_watering_h >= DAY_H;
 }
 
 void qapla_states_see_moisture(soil_states *states, const state_evidence *evidence, float elapsed_s) {
     float refill = evidence->levels.refill;
-    bool well_clear = !(evidence->moisture <= refill + evidence->margin);
+    bool well_clear = evidence->moisture > refill + evidence->margin;
     bool relieved = well_clear || evidence->recent_low > refill;
     weigh(&states->water_now, states->water_now.on ? relieved : is_due(evidence), elapsed_s, CONFIRM_H);
     if (states->water_now.on) {
@@ -49,22 +45,22 @@ void qapla_states_see_moisture(soil_states *states, const state_evidence *eviden
     } else {
         weigh(&states->water_soon, is_due_within(evidence, SOON_H), elapsed_s, CONFIRM_H);
     }
-    bool contradicted = states->waterlogged.on ? has_drained(evidence) : evidence->water_stands;
+    bool contradicted = states->waterlogged.on ? evidence->flood == WATER_GONE : evidence->flood == WATER_STANDS;
     weigh(&states->waterlogged, contradicted, elapsed_s, states->waterlogged.on ? CONFIRM_H : DAY_H / 2);
 }
 
 void qapla_states_reconsider(soil_states *states, const state_evidence *evidence) {
     set(&states->water_now, is_due(evidence));
     set(&states->water_soon, !is_due(evidence) && is_due_within(evidence, SOON_H));
-    set(&states->waterlogged, states->waterlogged.on && !has_drained(evidence));
+    set(&states->waterlogged, states->waterlogged.on && evidence->flood != WATER_GONE);
 }
 
-qapla_soil_state qapla_states_current(const soil_states *states, bool commissioned) {
+qapla_soil_state qapla_states_current(const soil_states *states, bool can_judge) {
     return states->frozen.on        ? QAPLA_SOIL_FROZEN
            : states->waterlogged.on ? QAPLA_SOIL_WATERLOGGED
            : states->water_now.on   ? QAPLA_SOIL_WATER_NOW
            : states->water_soon.on  ? QAPLA_SOIL_WATER_SOON
-           : commissioned           ? QAPLA_SOIL_NORMAL
+           : can_judge              ? QAPLA_SOIL_NORMAL
                                     : QAPLA_SOIL_LEARNING;
 }
 

@@ -16,7 +16,7 @@ typedef struct {
     soil_latch frozen, waterlogged, water_now, water_soon;
 } soil_states;
 
-/* What is not known is NAN. */
+/* Hours that are not known are infinite. */
 typedef struct {
     float moisture;
     float smoothed;   /* the same, without any dip that the daily wave explains */
@@ -24,7 +24,7 @@ typedef struct {
     float water_in_h; /* by the forecast alone */
     float since_watering_h;
     float margin; /* a change of moisture that is not chance */
-    bool water_stands;
+    standing_water flood;
     bool cold; /* ice may be what the probe sees */
     plot_levels levels;
 } state_evidence;
@@ -35,7 +35,7 @@ void qapla_states_see_moisture(soil_states *states, const state_evidence *eviden
 /* For when the user has moved a level: takes the position that the evidence is for, at once. */
 void qapla_states_reconsider(soil_states *states, const state_evidence *evidence);
 
-qapla_soil_state qapla_states_current(const soil_states *states, bool commissioned);
+qapla_soil_state qapla_states_current(const soil_states *states, bool can_judge);
 void qapla_states_restore(soil_states *states, qapla_soil_state state);
 
 #endif

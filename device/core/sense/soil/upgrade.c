@@ -34,14 +34,22 @@ static void recall_levels(qapla_soil *soil, qapla_part_reader *checkpoint, uint3
     soil_levels *levels = &retained->levels;
     qapla_stored_part plot;
     float capacity[DEPTHS] = {NAN, NAN, NAN};
+    uint8_t replayed = levels->knowledge;
+    bool same_scale = (stored_unit == QAPLA_SOIL_UNIT_KPA) == (soil->config.unit == QAPLA_SOIL_UNIT_KPA);
     if (qapla_part_find(checkpoint, TAG_FIRST_RELEASE_PLOT, 1, &plot)) {
         qapla_part_read(checkpoint, &plot, FIRST_RELEASE_CAPACITY_AT, capacity, sizeof(float));
-    } else if ((stored_unit == QAPLA_SOIL_UNIT_KPA) == (soil->config.unit == QAPLA_SOIL_UNIT_KPA) &&
-               qapla_part_load(checkpoint, (qapla_part){TAG_LEVELS, 2, levels, sizeof *levels})) {
-        levels->filling_hour = levels->rise_hour = levels->flooded_hour = 0; /* of another count of hours */
+    } else if (same_scale && (qapla_part_load(checkpoint, (qapla_part){TAG_LEVELS, 3, levels, sizeof *levels}) ||
+                              qapla_part_load(checkpoint, (qapla_part){TAG_LEVELS, 2, levels, sizeof *levels}))) {
+        /* Version 2 differs in these hours, which are of another count anyway, and took a dry start for a filling. */
+        levels->filling_hour = levels->phase_hour = levels->phase = SOIL_DRYING;
+        levels->knowledge = levels->count > 1 ? levels->knowledge : replayed;
     }
-    if (!is_possible(soil->config.unit, capacity[0]) || capacity[0] <= levels->capacity[0]) {
+    bool adds_nothing = levels->count > 0 && capacity[0] <= levels->capacity[0];
+    if (!is_possible(soil->config.unit, capacity[0]) || adds_nothing) {
         return;
+    }
+    if (capacity[0] > retained->tracking.scale.high + retained->tracking.scale.watering_rise) {
+        levels->knowledge = CAPACITY_SEEN; /* before the history began */
     }
     if (retained->tracking.states.waterlogged.on &&
         qapla_part_number(checkpoint, TAG_STATE, 0) != QAPLA_SOIL_WATERLOGGED) {

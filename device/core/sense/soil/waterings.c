@@ -6,7 +6,7 @@
 static void end_cycle(soil_waterings *waterings, const soil_history *history, const soil_scale *scale, uint32_t age_h,
                       float capacity, bool asked) {
     uint32_t cycle_h = history->clock.hours - age_h - waterings->peak_hour;
-    if (cycle_h > LONGEST_CYCLE_H) {
+    if (cycle_h > LONGEST_CYCLE_H || isnan(capacity)) {
         return;
     }
     float high = qapla_history_highest(history, age_h + 1, cycle_h),
@@ -20,6 +20,23 @@ static void end_cycle(soil_waterings *waterings, const soil_history *history, co
     }
 }
 
+/* A light watering, or any under a large wave, shows by climbing faster than the wave does at this time of day. */
+static bool outruns_wave(const soil_history *history, const soil_scale *scale, uint32_t age_h) {
+    float sorted[WEEK_H / DAY_H];
+    uint32_t days = at_most(history->clock.hours, WEEK_H) / DAY_H;
+    const float *now = history->moisture + at_most(age_h, DAY_H);
+    for (uint32_t day = 1; day <= days; day++) {
+        insert_sorted(sorted, day - 1, now[day * DAY_H] - now[day * DAY_H + SUDDEN_H]);
+    }
+    /* In soil that is warming, the wave may be as steep as it likes. */
+    bool warming = history->temperature_c[age_h] - history->temperature_c[at_most(age_h, DAY_H) + SUDDEN_H] > WARMING_C;
+    float height = fmaxf(scale->wave, now[0] - qapla_history_lowest(history, age_h, DAY_H / 2));
+    float by_wave = clamp(2 * quantile(sorted, days, 0.5f), 0, warming ? INFINITY : STEEPEST_WAVE * height);
+    float before = fmaxf(now[SUDDEN_H], now[SUDDEN_H + 1]);
+    float least = fmaxf(fmaxf(scale->notable_rise, scale->jitter), by_wave + scale->jitter / 3);
+    return days >= ENOUGH_SAMPLES && age_h <= DAY_H && fminf(now[0], history->moisture[0]) - before > least;
+}
+
 bool qapla_waterings_follow(soil_waterings *waterings, const soil_history *history, const soil_scale *scale,
                             uint32_t age_h, float capacity, bool asking_for_water) {
     uint32_t hour = history->clock.hours - age_h, since_peak_h = hour - waterings->peak_hour;
@@ -27,7 +44,8 @@ bool qapla_waterings_follow(soil_waterings *waterings, const soil_history *histo
     float low = qapla_history_lowest(history, age_h, at_most(since_peak_h, DAY_H));
     bool soaking_in = waterings->watered_hour > 0 && since_peak_h <= SOAKING_H;
     bool borne_out = history->moisture[0] - low > (moisture - low) / 8;
-    bool begins = !soaking_in && moisture - low > scale->watering_rise && borne_out;
+    bool begins =
+        !soaking_in && borne_out && (moisture - low > scale->watering_rise || outruns_wave(history, scale, age_h));
     if (begins) {
         end_cycle(waterings, history, scale, age_h, capacity, asking_for_water);
     }

@@ -1,0 +1,139 @@
+"""A node is calm only while its probe behaves like soil, and only once it knows field capacity."""
+
+import math
+
+import numpy as np
+import pytest
+
+from benchmarks.soil.plots import WatchedPlot, alerts
+from benchmarks.soil.sites import load_site, load_sites, play
+from qapla_datasets.options import SoilOptions
+from qapla_datasets.simulated.plot import PlotFault, ProbeUnit
+from qapla_device.soil_learner import Learner
+from tests.support import needs
+from tests.support.soil import drying, watered_every
+
+CYCLES = watered_every(days=3, cycles=6)
+either_unit = pytest.mark.parametrize("unit", ["vwc", "raw"])
+
+
+def noisy(level, hours):
+    return np.round(level + np.random.default_rng(0).normal(0, 0.0005, hours), 4)
+
+
+def wave(height, hours):
+    return height / 2 * np.sin(np.arange(hours) * math.tau / 24)
+
+
+@either_unit
+@pytest.mark.parametrize("shower", [0, 0.02])
+def test_a_dry_start_is_never_calm_until_a_good_watering_has_drained(unit, shower):
+    learner = Learner(unit=unit)
+    dry = learner.observe_hourly(np.r_[noisy(0.11, 24 * 10), noisy(0.11, 24 * 20) + shower * drying(1, 0.05, 20)])
+    assert {(r.state, r.field_capacity, r.refill_point, r.water_in_h) for r in dry} == {("learning", None, None, None)}
+    watered = learner.observe_hourly(watered_every(days=12, cycles=1))
+    assert (watered[60].state, watered[60].field_capacity) == ("normal", pytest.approx(0.29, abs=0.01))
+    assert alerts(watered) == ["water_soon", "water_now"]
+
+
+def test_waterings_that_never_drain_show_field_capacity_by_ending_alike():
+    results = Learner(unit="vwc").observe_hourly(np.tile(drying(0.3, 0.01, 4), 5))
+    assert (results[24 * 8].state, results[-1].state) == ("learning", "normal")
+
+
+def test_soil_that_dries_far_from_its_start_calls_although_field_capacity_is_unknown():
+    results = Learner(unit="vwc").observe_hourly(drying(0.3, 0.005, 20))
+    assert "normal" not in {result.state for result in results}
+    assert (results[-1].state, results[-1].field_capacity) == ("water_now", None)
+
+
+@pytest.mark.parametrize(("level", "state"), [(0.11, "water_now"), (0.26, "normal")])
+def test_an_entered_field_capacity_judges_a_plot_that_was_never_watered(level, state):
+    last = Learner(unit="vwc", field_capacity=0.28).observe_hourly(drying(level, 0.001, 8))[-1]
+    assert (last.state, last.field_capacity, last.refill_point) == (state, pytest.approx(0.28), pytest.approx(0.21))
+
+
+@pytest.mark.parametrize("unit", list(ProbeUnit))
+@pytest.mark.parametrize("fault", [PlotFault.STUCK_PROBE, PlotFault.NOISY_STUCK_PROBE])
+@pytest.mark.parametrize("seed", range(2))
+def test_a_stuck_probe_is_doubted_within_two_weeks_whatever_its_resolution_or_noise(seed, fault, unit):
+    watched = WatchedPlot(seed, unit)
+    watched.run(20)
+    watched.plot.faults.plant(fault, watched.time_s)
+    watched.run(13)
+    assert {result.fault for result in watched.run(20)} == {"stuck"}
+    watched.plot.faults.repair(watched.time_s)
+    assert watched.run(10)[-1].state == "normal"
+
+
+def test_a_noisy_rest_that_the_user_vouches_for_is_not_doubted_again():
+    learner = Learner()
+    assert learner.observe_hourly(np.r_[CYCLES, noisy(0.27, 24 * 13)])[-1].fault == "stuck"
+    learner.accept_as_normal()
+    assert alerts(learner.observe_hourly(noisy(0.27, 24 * 30))) == []
+
+
+def test_a_tension_probe_that_sticks_at_zero_is_doubted_and_not_a_flood():
+    results = Learner(unit="kpa").observe_hourly(np.r_[-10 * (0.3 / CYCLES) ** 6, np.zeros(24 * 20)])
+    assert (alerts(results), results[-1].fault) == (["sensor_fault"], "stuck")
+
+
+@pytest.mark.parametrize("hours", [2, 12, 20, 40])
+def test_a_raw_probe_that_is_pulled_early_is_never_normal(hours):
+    air = noisy(0.02, 24 * 30) + wave(0.004, 24 * 30)
+    results = Learner().observe_hourly(np.round(350 + 5200 * np.r_[CYCLES[:hours], air]))
+    assert {result.state for result in results} <= {"learning", "sensor_fault"}
+
+
+@pytest.mark.parametrize(
+    ("dead_c", "within_days"), [((0, 0.1), 1.1), ((15, 15.1), 13), ((0, 1), 13), ((math.nan,), 7.1), ((85,), 7.1)]
+)
+def test_a_dead_thermometer_is_doubted_and_the_plot_still_calls(dead_c, within_days):
+    learner, rng = Learner(unit="vwc"), np.random.default_rng(0)
+    for moisture, warmer_c in zip(CYCLES, wave(4, len(CYCLES)), strict=True):
+        assert not learner.observe(moisture, 15 + warmer_c).temperature_doubted
+    results = [learner.observe(moisture, rng.choice(dead_c)) for moisture in drying(0.27, 0.005, 25)]
+    assert all(result.temperature_doubted for result in results[round(24 * within_days) :])
+    assert results[-1].state == "water_now"
+    assert not learner.observe(0.145, 19).temperature_doubted
+
+
+@either_unit
+@pytest.mark.parametrize("settles_h", [0.1, 6, 24])
+@pytest.mark.parametrize("excess", [0.08, 0.15])
+def test_two_days_in_slurry_do_not_become_field_capacity(unit, settles_h, excess):
+    settling = CYCLES + excess * np.exp(-(1 + np.arange(len(CYCLES))) / settles_h)
+    results = Learner(unit=unit).observe_hourly(np.r_[noisy(0.33 + excess, 48), settling])
+    assert (alerts(results), results[-1].state) == ([], "normal")
+    assert results[-1].field_capacity == pytest.approx(0.29, abs=0.03)
+
+
+@pytest.mark.parametrize("unit", [ProbeUnit.FRACTION, ProbeUnit.COUNTS, ProbeUnit.WHOLE_PERCENT])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_very_large_daily_wave_is_not_thirst(seed, unit):
+    results = WatchedPlot(seed, unit, daily_wave=0.04).run(50)
+    assert (alerts(results), results[-1].state) == ([], "normal")
+
+
+@pytest.mark.parametrize("height", [0, 0.006])
+@pytest.mark.parametrize("soaks_h", [1, 4])
+def test_a_light_daily_watering_is_not_taken_for_the_daily_wave(height, soaks_h):
+    day = np.interp(range(24), [0, 5, 5 + soaks_h, 24], [0.282, 0.28, 0.305, 0.282])
+    results = Learner(unit="vwc").observe_hourly(np.tile(day, 20) + wave(height, 480) + noisy(0, 480))
+    assert sum(result.watering_noticed for result in results[24 * 5 :]) == 15
+
+
+def test_soil_that_thaws_and_then_dries_is_not_waterlogged():
+    site = load_site(needs.shared("data/cases/mesonet-frozen-start.csv"), SoilOptions())
+    site.temperature_c[:] = np.nan
+    assert "waterlogged" not in alerts(list(play(site, Learner(unit="vwc")).values()))
+
+
+def test_a_flood_is_over_once_the_soil_dries():
+    results = Learner(unit="vwc").observe_hourly(np.r_[CYCLES, noisy(0.45, 24 * 4), drying(0.45, 0.005, 6)])
+    assert (alerts(results), results[-1].state) == (["waterlogged"], "normal")
+
+
+def test_a_warning_comes_first_even_where_the_routine_runs_to_the_refill_point():
+    (site,) = load_sites(needs.shared("data/irrigated"), "nebraska_corn_5003*")
+    assert alerts(list(play(site, Learner(unit="vwc")).values())) == ["water_soon", "water_now"]
