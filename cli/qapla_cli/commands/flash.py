@@ -33,8 +33,9 @@ def command(paths: tuple[Path, ...], port: str | None, board: str | None, erase:
         qapla flash --board devkitc-1
         qapla flash qapla-t3-s3.bin --port /dev/ttyACM0
     """
-    found = (sorted(folder.glob("qapla-*.bin")) for folder in IMAGE_FOLDERS)
-    images = [read_image(path) for path in paths or next(filter(None, found), [])]
+    for folder in IMAGE_FOLDERS:
+        paths = paths or tuple(sorted(folder.glob("qapla-*.bin")))
+    images = [read_image(path) for path in paths]
     if not images:
         raise click.ClickException("There is no image here. Install a release, run `make firmware`, or name a file.")
     if board:
