@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
+from qapla_gateway import entries
 from qapla_gateway.assessment.assess import STATUSES
 from qapla_gateway.assessment.kinds import BY_NAME
 from qapla_gateway.errors import GatewayError
@@ -12,7 +13,6 @@ from qapla_gateway.fleet import wording
 from qapla_gateway.fleet.model import Alert
 from qapla_gateway.fleet.times import ago
 from qapla_gateway.wire.report import State
-from qapla_tui import entries
 from qapla_tui.text import fitted, line
 
 

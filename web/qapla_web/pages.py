@@ -2,13 +2,14 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
 
+from qapla_gateway.actions import Actions
 from qapla_gateway.assessment.kinds import BY_NAME
 from qapla_gateway.clock import DAY_S
 from qapla_gateway.errors import GatewayError
@@ -21,6 +22,7 @@ from qapla_gateway.fleet.review import Review
 from qapla_gateway.irrigation import rain
 from qapla_gateway.irrigation import wording as watering
 from qapla_gateway.irrigation.plan import Plan
+from qapla_gateway.operations import offered_for
 from qapla_gateway.text import duration, printable
 from qapla_web.charts import charts_for
 
@@ -48,6 +50,13 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.globals.update(wording=wording, watering=watering, times=times, credit=rain.CREDIT)
 
 
+class Visitor(NamedTuple):
+    """Somebody who has signed in, and so may act."""
+
+    token: str  # Against forged requests.
+    messages: Sequence[str]  # Of what they have just done.
+
+
 class Page(NamedTuple):
     number: int
     last: int
@@ -67,28 +76,30 @@ class Pages:
         self._database = FleetDatabase(path)
         self._known: Fleet | None = None
         with suppress(GatewayError):  # Each page says so itself.
-            self._fleet(time.time())  # Every node is assessed now, so that the first visitor does not wait for it.
+            self.read_fleet(time.time())  # Every node is assessed now, so that the first visitor does not wait for it.
 
-    def fleet(self, now: float, search: str = "", number: int = 1) -> str:
-        fleet = self._fleet(now)
+    def fleet(self, now: float, search: str = "", number: int = 1, visitor: Visitor | None = None) -> str:
+        fleet = self.read_fleet(now)
         own_alerts = [alert for alert in fleet.alerts if alert.node_id is None and alert.cleared_at is None]
         listed = found(fleet.nodes, search) if search.strip() else [n for n in fleet.nodes if n.retired_at is None]
         page = _paged(listed, number)
-        return _render("fleet", now, fleet=fleet, page=page, search=search, own_alerts=own_alerts)
+        return render("fleet", now, visitor=visitor, fleet=fleet, page=page, search=search, own_alerts=own_alerts)
 
-    def node(self, now: float, reference: str, span_name: str = "") -> str | None:
+    def node(self, now: float, reference: str, span_name: str = "", visitor: Visitor | None = None) -> str | None:
         """By its id in the database or its device's. None if there is no such node."""
-        fleet = self._fleet(now)
+        fleet = self.read_fleet(now)
         node = next((n for n in fleet.nodes if n.node == reference.lower()), None)
         node = node or next((n for n in fleet.nodes if str(n.id) == reference), None)
         span = next((span for span in SPANS if span.name == span_name), SPANS[0])
         if node is None or (history := self._database.history(node, span)) is None:
             return None
         condition = facts.machine(history) if node.is_machine else facts.plot(history, now) if node.is_plot else {}
-        return _render(
+        return render(
             "node",
             now,
             root="../",
+            visitor=visitor,
+            operations=offered_for(node, Actions(self._database.path), now) if visitor else {},
             fleet=fleet,
             history=history,
             spans=sorted(SPANS, key=lambda span: span.seconds),
@@ -99,22 +110,30 @@ class Pages:
             notices=facts.notices(history),
         )
 
-    def plan(self, now: float, number: int = 1) -> str:
-        fleet = self._fleet(now)
+    def plan(self, now: float, number: int = 1, visitor: Visitor | None = None) -> str:
+        fleet = self.read_fleet(now)
         page = _paged([*fleet.plan.due, *fleet.plan.to_look_at, *fleet.plan.not_due], number)
-        return _render("plan", now, fleet=fleet, plan=Plan(page.rows), page=page)
+        return render("plan", now, visitor=visitor, fleet=fleet, plan=Plan(page.rows), page=page)
 
-    def report(self, now: float, start_of: Callable[[float], float] = _a_week_before, *, is_live: bool = False) -> str:
-        fleet, review = self._fleet(now), self._database.review(start_of, now)
+    def report(
+        self,
+        now: float,
+        start_of: Callable[[float], float] = _a_week_before,
+        *,
+        is_live: bool = False,
+        visitor: Visitor | None = None,
+    ) -> str:
+        fleet, review = self.read_fleet(now), self._database.review(start_of, now)
         needy = [node for node in fleet.nodes if node.assessment.needs_attention]
         duration_s = review.until - review.since
         span = Span(duration(duration_s), duration_s)
         histories = filter(None, (self._database.history(node, span) for node in needy[:MOST_CHARTED_NODES]))
         in_service = [node for node in fleet.nodes if node.retired_at is None or node.id in review.work]
-        return _render(
+        return render(
             "report",
             now,
             root="./" if is_live else None,
+            visitor=visitor,
             fleet=fleet,
             review=review,
             is_past=review.until != now,
@@ -128,18 +147,18 @@ class Pages:
             plan=fleet.plan,
         )
 
-    def _fleet(self, now: float) -> Fleet:
+    def read_fleet(self, now: float) -> Fleet:
         self._known = fleet = self._database.fleet(now, self._known)
         return fleet
 
 
 def problem(now: float, message: str, root: str) -> str:
-    return _render("problem", now, root=root, fleet=None, message=message)
+    return render("problem", now, root=root, fleet=None, message=message)
 
 
-def _render(template: str, now: float, root: str | None = "./", **values: Any) -> str:
+def render(template: str, now: float, root: str | None = "./", visitor: Visitor | None = None, **values: Any) -> str:
     """Links start at `root`, so that a proxy may serve the pages under any path. Without one there are no links."""
-    return _TEMPLATES.get_template(f"{template}.html").render(now=now, root=root, **values)
+    return _TEMPLATES.get_template(f"{template}.html").render(now=now, root=root, visitor=visitor, **values)
 
 
 def _paged(rows: list[Any], number: int) -> Page:

@@ -7,9 +7,9 @@ from qapla_cli.database_option import database_option
 from qapla_cli.output import json_option, print_json_line
 from qapla_cli.selection import block_option, selected
 from qapla_gateway.actions import Actions
+from qapla_gateway.entries import parse_since
 from qapla_gateway.fleet.database import FleetDatabase
 from qapla_gateway.fleet.listing import inbox_order
-from qapla_tui.entries import parse_since
 from qapla_tui.printing import alert_fields, print_alerts
 
 

@@ -13,9 +13,9 @@ import click
 from qapla_cli.database_option import database_option
 from qapla_gateway import export
 from qapla_gateway.actions import find_node
+from qapla_gateway.entries import parse_since
 from qapla_gateway.errors import GatewayError
 from qapla_gateway.store.database import open_reader, storage_errors
-from qapla_tui.entries import parse_since
 
 
 @click.command()

@@ -11,6 +11,7 @@ from qapla_cli.output import json_option, print_json_line
 from qapla_cli.radio_settings import kind_that_takes, pack_settings
 from qapla_cli.selection import block_option, for_each, names, nodes_arguments, report, selected
 from qapla_cli.spectra_text import spectra_lines
+from qapla_gateway import entries
 from qapla_gateway.actions import Actions
 from qapla_gateway.fleet.database import FleetDatabase
 from qapla_gateway.fleet.history import SPANS
@@ -20,7 +21,6 @@ from qapla_gateway.store.transaction import Row
 from qapla_gateway.text import printable
 from qapla_gateway.wire.command import Action
 from qapla_gateway.wire.report import Kind
-from qapla_tui import entries
 from qapla_tui.printing import history_fields, print_node
 
 node_argument = click.argument("node")

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from qapla_cli.database_option import database_option
-from qapla_tui.entries import parse_since
+from qapla_gateway.entries import parse_since
 from qapla_web.pages import Pages
 
 

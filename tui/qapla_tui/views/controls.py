@@ -10,8 +10,9 @@ from qapla_gateway.errors import GatewayError
 from qapla_gateway.fleet.model import Alert, Node
 from qapla_gateway.fleet.times import Clock
 from qapla_gateway.logic.settings import Packer
+from qapla_gateway.operations import FormOperation, Operation
 from qapla_tui.news import News
-from qapla_tui.operations import FormOperation, NodeAction, Operation, operations_for
+from qapla_tui.operations import NodeAction, operations_for
 from qapla_tui.text import line
 from qapla_tui.views.spectra import SPECTRUM_KEY, SpectraScreen
 from qapla_tui.widgets.dialogs import Ask, Choose, Confirm, Failure
@@ -84,7 +85,7 @@ class Controls(Flow):
     def _begin(self, operation: Operation | FormOperation, name: str) -> None:
         if isinstance(operation, FormOperation):
             form = Form(f"{operation.label} · {name}", operation.hints, operation.load, operation.save)
-            self.app.push_screen(form, lambda saved: self._finish(name, "Saved.") if saved else None)
+            self.app.push_screen(form, lambda saved: self._finish(name, operation.done) if saved else None)
             return
         name = operation.subject or name
         heading, question = f"{operation.label} · {name}", line(operation.question)
