@@ -150,7 +150,7 @@ def _finding(analysis: Analysis, lines: list[dict[str, Any]]) -> Iterator[str]:
         yield "Finding: none, but the recording does not show its shaft, so a damaged bearing cannot be ruled out."
     if analysis.healthy and verdict.score is not None:
         alarm = "would" if verdict.state == "alarm" else "would not"
-        yield f"A node that had learned the baseline {alarm} raise an alarm. The score is {verdict.score:.2g}."
+        yield f"A node that had learned the baseline {alarm} raise an alarm. The score is {verdict.score:.2f}."
     if verdict.changes:
         yield f"What changed: {diagnosis.bands(verdict.changes)}."
     if defect_hz := analysis.defect_hz:
