@@ -62,7 +62,7 @@ def pester(node, days):
 )
 def test_no_day_has_more_than_30_seconds_or_10_downlinks(link, region, spreading_factor):
     network = Network(link)
-    node = network.node(region=region, spreading_factor=spreading_factor, report_interval_s=60)
+    node = network.node(region=region, spreading_factor=spreading_factor, report_interval_s=60, machine="motor")
     node.host.board.air.rate.dwell_limited = region in ("AU915", "AS923")
     feed(node, 1)
     network.up = False

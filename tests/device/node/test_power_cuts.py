@@ -136,7 +136,7 @@ def test_a_supply_that_fails_in_every_checkpoint_still_gets_the_alarm_out():
 @pytest.mark.parametrize("link", ["lorawan", "plain"])
 def test_random_cuts_on_a_lossy_link_repeat_no_counter_and_keep_one_alarm_standing(link):
     network, chance = Network(link, loss=0.3), random.Random(5)
-    node = commission(network.node(on_battery=True))
+    node = commission(network.node(on_battery=True, machine="motor"))
     raise_alarm(node)
     first = len(network.reports)
     network.on_air = lambda: chance.random() < 0.2 and node.cut_power()
