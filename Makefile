@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 C_FILES := $(shell find device/core device/host -name '*.[ch]')
 
-.PHONY: demo test install lint acceptance released season bench-xtensa bench-energy firmware clean
+.PHONY: demo test install lint acceptance released season bench-xtensa bench-speedrun bench-energy firmware clean
 .PHONY: wheel wheel-linux wheel-windows flash-page
 
 demo: install
@@ -41,6 +41,11 @@ season: install
 
 bench-xtensa: install
 	@$(BIN)/python -m benchmarks.xtensa
+
+# A folder with train.txt and valid.txt.
+KLINGON ?= ../shared/data/klingon
+bench-speedrun: install
+	@$(BIN)/python -m benchmarks.speedrun "$(KLINGON)"
 
 bench-energy: install
 	@$(BIN)/python -m benchmarks.energy

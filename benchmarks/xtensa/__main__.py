@@ -2,7 +2,6 @@
 in float and in vectors."""
 
 import json
-import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import mean
@@ -12,6 +11,7 @@ import numpy as np
 
 from benchmarks import reference
 from benchmarks.xtensa import toolchain
+from benchmarks.xtensa.cost import estimated_cycles
 from benchmarks.xtensa.guest import Call, Guest
 from benchmarks.xtensa.nodes import GuestNode
 from benchmarks.xtensa.training import FAST_BYTES, GuestModel, lend_compute
@@ -19,16 +19,11 @@ from qapla_datasets.simulated.plot import Plot
 from qapla_datasets.simulated.pump import Pump
 from qapla_device.core import lib
 from qapla_device.engine import Config, Model, method_named
-from qapla_device.engine_size import METHODS, SYMBOLS, largest_model
+from qapla_device.engine_size import METHODS, largest_model
 from qapla_device.settings import Settings
 
-KLINGON_TOKENS = 4_000_000
 IN_VECTORS = replace(reference.MODEL, method="adamw+vector")
 DAY_S = 86_400
-
-# The cycles that Espressif measured for esp-dsp's 16 x 16 matrix products, over the instructions that they take here.
-FLOAT_CYCLES_PER_INSTRUCTION, VECTOR_CYCLES_PER_INSTRUCTION = 1.08, 1.2
-CYCLES_PER_PSRAM_BYTE = 240e6 / 57e6
 
 
 def show(workload: str, **figures: object) -> None:
@@ -55,10 +50,8 @@ def count_step(
 
 
 def step_figures(config: Config, sequences: int, call: Call) -> dict[str, object]:
-    tokens, instructions = sequences * config.context, call.instructions - call.overlapped_instructions
-    in_vectors = method_named(config.method).vectors
-    cycles = instructions * (VECTOR_CYCLES_PER_INSTRUCTION if in_vectors else FLOAT_CYCLES_PER_INSTRUCTION)
-    cycles += (call.psram_read_bytes + call.psram_written_bytes) * CYCLES_PER_PSRAM_BYTE
+    tokens, instructions = sequences * config.context, call.longest_path_instructions
+    cycles = estimated_cycles(call, method_named(config.method).vectors)
     return {
         "method": config.method,
         "parameters": config.parameters,
@@ -91,12 +84,7 @@ def show_profile(config: Config, by_function: dict[str, int]) -> None:
         show("reference", method=config.method, function=function, instructions_per_token=per_token)
 
 
-def show_large_models() -> None:
-    defaults = lib.qapla_text_defaults(SYMBOLS, KLINGON_TOKENS, 0)
-    for method in "muon", "muon+vector":
-        config, sequences = Config.from_core(defaults.model, method), defaults.step_sequences
-        call, _ = count_step(config, sequences)
-        show("klingon", **step_figures(config, sequences, call), instructions_in_all=call.instructions * defaults.steps)
+def show_largest_model() -> None:
     largest = largest_model(METHODS[-1], 8 << 20)
     assert largest
     show("largest in 8 MB", **step_figures(largest, 1, count_step(largest, 1)[0]))
@@ -137,11 +125,10 @@ def show_soil_node() -> None:
 
 
 @click.command(help=__doc__)
-@click.option("--large", is_flag=True, help="Also count the Klingon model and the largest model in 8 MB: minutes more.")
+@click.option("--large", is_flag=True, help="Also count the largest model in 8 MB: a minute more.")
 @click.option("--profile", is_flag=True, help="Only show where the reference step's instructions go.")
 def main(large: bool, profile: bool) -> None:
-    if missing := [name for name in toolchain.PROGRAMS if not shutil.which(name)]:
-        raise click.ClickException(f"{', '.join(missing)} not found. On Debian: apt install {toolchain.PACKAGES}")
+    toolchain.require_programs()
     call, by_function = count_step(reference.MODEL, reference.STEP_SEQUENCES)
     vector_call, vector_by_function = count_step(IN_VECTORS, reference.STEP_SEQUENCES)
     if profile:
@@ -152,13 +139,13 @@ def main(large: bool, profile: bool) -> None:
         show_soil_node()
         show_reference_variants()
     if large:
-        show_large_models()
+        show_largest_model()
     show("reference", **step_figures(IN_VECTORS, reference.STEP_SEQUENCES, vector_call))
     show(
         "reference",
         **step_figures(reference.MODEL, reference.STEP_SEQUENCES, call),
         vector_instructions_per_token=round(vector_call.instructions / reference.STEP_TOKENS),
-        vector_psram_bytes=vector_call.psram_read_bytes + vector_call.psram_written_bytes,
+        vector_psram_bytes=vector_call.psram_bytes,
     )
 
 

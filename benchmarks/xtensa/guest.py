@@ -32,6 +32,14 @@ class Call:
     def word(self) -> int:
         return int.from_bytes(self.returned[:4], "little")
 
+    @property
+    def longest_path_instructions(self) -> int:
+        return self.instructions - self.overlapped_instructions
+
+    @property
+    def psram_bytes(self) -> int:
+        return self.psram_read_bytes + self.psram_written_bytes
+
     def value(self, c_type: str) -> Any:
         return unpack(c_type, self.returned)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shutil
 import subprocess
 from collections.abc import Sequence
 from functools import cache
@@ -26,6 +27,11 @@ COMPILE = (
 )
 # Loop strength reduction makes offsets that this back end cannot select.
 GENERATE = ("llc-22", "-O2", "-disable-lsr")
+
+
+def require_programs() -> None:
+    if missing := [name for name in PROGRAMS if not shutil.which(name)]:
+        raise SystemExit(f"{', '.join(missing)} not found. On Debian: apt install {PACKAGES}")
 
 
 def run(*command: str | Path, text: str | None = None) -> str:

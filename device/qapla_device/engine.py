@@ -55,6 +55,10 @@ class Config:
     linear_path: bool = False
     weight_decay: float = 0.0
     method: str = "adamw"
+    gram_rows: int = 0
+    grams: int = 0
+    gram_sequences: int = 0
+    gram_decay: float = 0.0
 
     @classmethod
     def from_core(cls, struct: Any, method: str) -> "Config":
@@ -106,9 +110,14 @@ class Model:
 
     @property
     def weights(self) -> NDArray[Any]:
-        """A view of the model's own memory, as is `optimizer_state`."""
+        """A view of the model's own memory, as are `gram_table` and `optimizer_state`."""
         dtype = np.int16 if method_named(self.config.method).weights_16bit else np.float32
-        return self._view(lib.qapla_model_weights(self.pointer)).view(dtype)
+        return self._weight_bytes()[0].view(dtype)
+
+    @property
+    def gram_table(self) -> NDArray[np.int8]:
+        """The weights that follow those of the tensors, in units of 1/256."""
+        return self._weight_bytes()[1].view(np.int8).reshape(-1, lib.QAPLA_GRAM_WIDTH)
 
     @property
     def optimizer_state(self) -> NDArray[np.uint8]:
@@ -158,6 +167,10 @@ class Model:
         member, c_type = ("tokens", "uint16_t[]") if self.config.symbols else ("values", "float[]")
         held = ffi.from_buffer(c_type, array)
         return ffi.new("qapla_batch *", {member: held, "sequences": array.shape[0], "length": array.shape[1]}), held
+
+    def _weight_bytes(self) -> list[NDArray[np.uint8]]:
+        span = self._view(lib.qapla_model_weights(self.pointer))
+        return np.split(span, [len(span) - self.config.gram_rows * lib.QAPLA_GRAM_WIDTH])
 
     def _view(self, span: Any) -> NDArray[np.uint8]:
         start = ffi.cast("uint8_t *", span.bytes) - self._memory

@@ -6,11 +6,11 @@ import numpy as np
 
 from qapla_device.core import ffi, lib
 from qapla_device.engine import Config, Model, method_named
+from qapla_device.text import VECTOR_WIDTHS
 
 FIRMWARE_BYTES = 512 << 10
 SYMBOLS = 35
 WIDTHS = range(16, 1024, 8)
-VECTOR_WIDTHS = range(32, 1024, 32)  # Each of the four heads is whole vectors wide.
 MOST_BLOCKS = 8  # Deeper and narrower would hold a few more parameters, and be of no more use.
 
 METHODS = (

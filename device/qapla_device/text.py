@@ -8,6 +8,8 @@ from qapla_device.engine import method_named
 from qapla_device.errors import DeviceError
 
 MAX_SENTENCE_SYMBOLS = 200
+SPEEDRUN_TOKENS = 1_500_000  # Enough to beat the best n-gram on real Klingon, with a margin.
+VECTOR_WIDTHS = range(32, 257, 32)  # Each of four heads is whole vectors wide, and no sum passes 40 bits.
 UNUSABLE = "this version of qapla cannot use the saved model: it is damaged, or from a newer version"
 
 
@@ -24,11 +26,14 @@ class TextChoices:
 STANDARD = TextChoices()
 
 
-def text_config(symbols: int, tokens: int, seed: int, choices: TextChoices = STANDARD) -> Any:
-    """A qapla_text_config."""
-    config = ffi.new("qapla_text_config *", lib.qapla_text_defaults(symbols, tokens, seed))
+def text_config(symbols: int, tokens: int, seed: int, choices: TextChoices = STANDARD, on_board: bool = False) -> Any:
+    """A qapla_text_config. A board trains in vectors, unless the chosen method or width rules that out."""
+    defaults = lib.qapla_text_board_defaults if on_board else lib.qapla_text_defaults
+    config = ffi.new("qapla_text_config *", defaults(symbols, tokens, seed))
     if choices.method is not None:
         config.model.method = method_named(choices.method)
+    elif choices.width and choices.width not in VECTOR_WIDTHS:
+        config.model.method = method_named("muon")
     shape = choices.width or 0, choices.blocks or 0, choices.step_sequences or 0
     if fault := lib.qapla_text_reshape(config, *shape):
         raise DeviceError(ffi.string(fault).decode())

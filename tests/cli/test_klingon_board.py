@@ -27,7 +27,7 @@ def test_the_board_learns_what_the_pc_learns_in_a_model_that_fits_it(texts, psra
     assert last["valid_bpc"] == last["pc_valid_bpc"] < stages[0]["glimpse_bpc"] - 1
     assert all(stage["train_bpc"] == pytest.approx(stage["pc_train_bpc"], abs=2e-4) for stage in stages)
     assert 7000 < last["tokens"] <= 8000
-    assert 4 * last["parameters"] < last["memory_bytes"] < psram_bytes
+    assert last["parameters"] < last["memory_bytes"] < psram_bytes
     assert (last["parameters"] < 90_000) == is_narrowed
 
 
@@ -41,7 +41,7 @@ def test_the_board_trains_the_largest_model_of_qapla_size_by_its_method(texts):
 
 
 def test_without_a_token_count_the_boards_own_pace_sets_the_length(texts, monkeypatch):
-    five_tokens_a_second = property(lambda self: self.timed_steps * 256 / 5, lambda *_: None)
+    five_tokens_a_second = property(lambda self: self.timed_steps * 448 / 5, lambda *_: None)
     monkeypatch.setattr(BoardText, "training_s", five_tokens_a_second, False)
     with plugged_in() as board:
         result = qapla("klingon", "--port", board.port, *texts, *TINY)
@@ -50,7 +50,7 @@ def test_without_a_token_count_the_boards_own_pace_sets_the_length(texts, monkey
     assert "5 tokens a second. Peak memory" in result.stdout
 
 
-@pytest.mark.parametrize("shape", [TINY, ("--method", "adamw+vector", "--width", 32, "--blocks", 1)])
+@pytest.mark.parametrize("shape", [TINY, ("--method", "muon+vector")])
 def test_a_run_that_moves_to_a_board_and_back_ends_in_the_same_file(tmp_path, shape):
     new_run, whole, moved = (
         ("--train", sentences_in(tmp_path), "--tokens", 2048, *shape),

@@ -2,11 +2,13 @@
 
 import pytest
 
+from qapla_datasets.klingon import grammar
 from qapla_device.board_text import BoardText
 from qapla_device.console import Console
 from qapla_device.core import ffi, lib
 from qapla_device.errors import DeviceError
 from qapla_device.settings import Settings
+from qapla_device.text import TextModel
 from qapla_device.virtual_board import VirtualBoard
 from tests.support.board import running
 from tests.support.command import qapla
@@ -80,6 +82,24 @@ def test_a_power_cut_at_any_write_or_erase_changes_no_bit_of_the_model(board, ne
         assert not night(board)
         assert night(board)
         assert held_run(board) == undisturbed
+
+
+@pytest.mark.parametrize("tokens", [1_500_000, 4_000_000])
+def test_a_standard_run_on_a_large_text_trains_in_vectors_and_outlasts_a_power_cut(board, tmp_path, tokens):
+    (tmp_path / "text").write_text(grammar.draw_text(40_000, seed=0)[:490_000])
+    (tmp_path / "valid").write_text(grammar.draw_text(400, seed=1))
+    texts = ("--train", tmp_path / "text", "--valid", tmp_path / "valid")
+    result = command(board, *texts, "--tokens", tokens, "--stop-after", 4096, "--detach")
+    assert (result.exit_code, "power cut" in result.stderr) == (0, False)
+    assert not night(board, turns=2, step_ms=60 * 60_000)
+    assert night(board)
+    found = TextModel.restored(held_run(board))
+    unbroken = TextModel(found.corpus, found.config)
+    unbroken.train(4096 // found.step_tokens)
+    assert found.state() == unbroken.state()
+    assert (len(found.corpus) > 480_000, found.config.model.method.vectors, found.config.model.gram_rows > 0) == (
+        True,
+    ) * 3
 
 
 def test_a_run_outlasts_power_that_never_stays_long_and_is_kept_until_it_is_collected(board, new_run, tmp_path):

@@ -30,6 +30,32 @@ def named_tensors(config, flat):
     return tensors
 
 
+def scramble(bits):
+    for shift, factor in (16, 0x85EBCA6B), (13, 0xC2B2AE35):
+        bits = (bits % 2**32 ^ bits % 2**32 >> shift) * factor % 2**32
+    return bits ^ bits >> 16
+
+
+def gram_choices(config, tokens):
+    """[sequence][position][lane][row]: how many of a position's grams add that row to that lane of the stream."""
+    lanes = min(config.grams, config.width // 32)
+    choices = np.zeros((*tokens.shape, lanes, config.gram_rows))
+    for sequence, position in np.ndindex(tokens.shape):
+        for number, length in enumerate([2, 3, 4, 5, 7][: config.grams]):
+            backwards = tokens[sequence, position::-1][:length].tolist()
+            if 0 in backwards or len(backwards) == length:
+                hashed = 0
+                for token in backwards[: [*backwards, 0].index(0) + 1]:
+                    hashed = scramble(hashed + token + 1)
+                choices[sequence, position, number % lanes, scramble(hashed + number) % config.gram_rows] += 1
+    return choices
+
+
+def gram_embeddings(config, table, tokens):
+    lanes = np.reshape(np.einsum("splr,rw->splw", gram_choices(config, tokens), table), (*tokens.shape, -1))
+    return lanes @ np.eye(lanes.shape[-1], config.width)
+
+
 def norm(x):
     return x / np.sqrt(np.mean(x**2, axis=-1, keepdims=True) + 1e-5)
 
@@ -59,6 +85,8 @@ def attention(config, query_key_value):
 
 def forward(config, weights, inputs):
     x = weights["input"][inputs] if config.symbols else inputs @ weights["input"] + weights["input_bias"]
+    if config.gram_rows:
+        x = x + gram_embeddings(config, weights["grams"], inputs)
     if config.learned_positions:
         x = x + weights["positions"][: inputs.shape[1]]
     for block in (f"block{number}." for number in range(config.blocks)):

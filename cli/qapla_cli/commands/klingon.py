@@ -123,15 +123,22 @@ def on_board(source: Source, place: Place, request: Request, choices: TextChoice
     help="0 always takes the likeliest character, and more is wilder.",
 )
 @click.option("--plot", type=new_file, help="Draw the loss curve in this .png, .svg or .pdf file.")
-@click.option("--port", help="Train on the board at this serial port, or at `auto`; by default for about ten minutes.")
+@click.option(
+    "--port", help="Train on the board at this serial port, or at `auto`; by default for ten minutes at most."
+)
 @click.option("--detach", is_flag=True, help="Leave the board to train alone, and end at once.")
 @click.option("--attach", is_flag=True, help="Start from the model that the board holds. With --tokens it trains on.")
 @click.option("--replace", is_flag=True, help="Give up whatever learning the board holds.")
 @click.option(
     "--method",
-    help="adamw, muon or adafactor, then any of +recompute, +layerwise, +8bit, +16bit and +vector.  [default: muon]",
+    help="adamw, muon or adafactor, then any of +recompute, +layerwise, +8bit, +16bit and +vector."
+    "  [default: muon; muon+vector on a board]",
 )
-@click.option("--width", type=click.IntRange(8, 1024), help="A multiple of 8.  [default: by the length of the run]")
+@click.option(
+    "--width",
+    type=click.IntRange(8, 1024),
+    help="Train a plain transformer this wide, with no table of n-grams: a multiple of 8.",
+)
 @click.option("--blocks", type=click.IntRange(1, 64), help="[default: by the length of the run]")
 @click.option("--step-sequences", type=click.IntRange(1, 1024), help="Sequences of 64 tokens in each update.")
 @json_option

@@ -10,13 +10,12 @@ from qapla_cli.output import share_bar
 from qapla_datasets.klingon.corpus import Corpus
 from qapla_device.board_text import BoardText
 from qapla_device.errors import DeviceError
-from qapla_device.text import TextChoices, TextModel, text_config
+from qapla_device.text import SPEEDRUN_TOKENS, TextChoices, TextModel, text_config
 
 RUN_S = 600
 PACING_STEPS = 3
-WIDTHS = (64, 48, 32)  # A wider model learns less in ten minutes.
-BLOCKS = 2
-CORPUS_SYMBOLS = 250_000  # About what ten minutes get through.
+SMALL_WIDTH = 32  # For a board that has no room for a table of grams.
+CORPUS_SYMBOLS = 500_000  # What the flash holds beside a standard model.
 HELD_OUT_SYMBOLS = 8_000  # Scoring is slow on the chip too.
 
 
@@ -32,9 +31,10 @@ def fits(model: TextModel, notes: bytes, board: BoardText) -> bool:
 
 
 def fitted(corpus: Corpus, notes: bytes, request: Request, choices: TextChoices, board: BoardText) -> Any:
-    for width in [choices.width] if choices.width else WIDTHS:
-        shape = replace(choices, width=width, blocks=choices.blocks or BLOCKS)
-        config = text_config(len(corpus.alphabet), request.tokens or CORPUS_SYMBOLS, request.seed, shape)
+    for shape in choices, replace(choices, width=choices.width or SMALL_WIDTH):
+        config = text_config(
+            len(corpus.alphabet), request.tokens or SPEEDRUN_TOKENS, request.seed, shape, on_board=True
+        )
         if fits(TextModel(corpus.train, config), notes, board):
             return config
     raise DeviceError("the text and a model do not fit this board's memory: pass fewer --tokens, or see `qapla size`")
@@ -63,7 +63,7 @@ def start_new(
     if not request.tokens:
         board.train(PACING_STEPS)
         step_s = max(board.training_s, 0.001) / PACING_STEPS
-        config.steps = max(1, round(RUN_S / step_s))
+        config.steps = min(config.steps, max(1, round(RUN_S / step_s)))
         board.begin(len(train), config)
     return Run(corpus, TextModel(train, config), on_grammar)
 

@@ -14,7 +14,9 @@ static uint64_t values_held(const qapla_model_config *c) {
     uint64_t weights = c->blocks * width * (4 * width + 2 * c->hidden) +
                        (width + c->inputs) * (c->symbols + c->inputs + c->context + c->outputs);
     uint64_t block_row = 8 * width + c->hidden + (uint64_t)c->heads * (c->context + 8);
-    return weights + rows * ((c->blocks + 1) * block_row + 2 * c->outputs);
+    uint64_t grams =
+        c->gram_rows ? (uint64_t)c->gram_rows * QAPLA_GRAM_WIDTH + width * c->gram_sequences * c->context : 0;
+    return weights + grams + rows * ((c->blocks + 1) * block_row + 2 * c->outputs);
 }
 
 static const char *vector_fault(const qapla_model_config *c) {
@@ -51,6 +53,13 @@ const char *qapla_model_config_fault(const qapla_model_config *c) {
         return "the weight decay must be from 0 to 1";
     if ((unsigned)c->method.optimizer > QAPLA_OPTIMIZER_ADAFACTOR)
         return "the optimiser is unknown";
+    if (c->gram_rows && (c->symbols == 0 || c->width < QAPLA_GRAM_WIDTH))
+        return "a table of grams needs symbols, and a width of at least 32";
+    if (c->gram_rows && !within(c->grams, QAPLA_MOST_GRAMS))
+        return "a table of grams needs from 1 to 5 grams a position";
+    if (c->gram_rows &&
+        !(within(c->gram_sequences, LARGEST_DIMENSION) && c->gram_decay >= 0.0f && c->gram_decay <= 1e3f))
+        return "a table of grams needs from 1 to 4096 sequences a step, and a decay from 0 to 1000";
     if (values_held(c) > MOST_VALUES)
         return "the model is too large: its weights and activations pass 67 million values";
     return c->method.vectors ? vector_fault(c) : NULL;

@@ -26,6 +26,8 @@ typedef struct {
     bool vectors; /* the blocks train in 16-bit integers, on the vector unit; needs `weights_16bit` */
 } qapla_method;
 
+enum { QAPLA_GRAM_WIDTH = 32, QAPLA_MOST_GRAMS = 5 };
+
 typedef struct {
     uint32_t symbols; /* size of the alphabet for token inputs, or 0 */
     uint32_t inputs;  /* floats a position for continuous inputs, or 0; exactly one of the two is set */
@@ -43,6 +45,12 @@ typedef struct {
 
     float weight_decay; /* of the blocks' matrices, for each unit of learning rate */
     qapla_method method;
+
+    /* A table in which the last few tokens choose rows of QAPLA_GRAM_WIDTH weights, to add to a position's input. */
+    uint32_t gram_rows;
+    uint32_t grams;          /* a position has this many: of 2, 3, 4, 5 and 7 tokens, shortest first */
+    uint32_t gram_sequences; /* the most in a step: each position's gradient is kept until the update */
+    float gram_decay;        /* for each unit of learning rate */
 } qapla_model_config;
 
 /* Reads an optimiser and any savings, such as "muon+layerwise+8bit". NULL, or a sentence that lists the words. */

@@ -1,4 +1,5 @@
 /* The forward pass. backward.c mirrors it function by function. */
+#include "nn/grams_internal.h"
 #include "nn/integer/block_internal.h"
 #include "nn/kernels/vector_internal.h"
 #include "nn/model_internal.h"
@@ -24,6 +25,8 @@ static void embed(const qapla_pass *pass) {
     if (pass->batch.tokens) {
         memset(stream, 0, pass->rows * pass->model->config.width * sizeof(float));
         look_up(pass, stream, QAPLA_TENSOR_INPUT, pass->batch.tokens);
+        if (pass->model->config.gram_rows)
+            qapla_grams_forward(pass);
     } else {
         linear(pass, stream, QAPLA_OVERWRITE, pass->batch.values, QAPLA_TENSOR_INPUT, 0);
     }

@@ -1,6 +1,7 @@
 /* A model's birth, its predictions and its saved parts. Training is in train.c. */
 #include <math.h>
 
+#include "nn/grams_internal.h"
 #include "nn/integer/codes_internal.h"
 #include "nn/kernels/vector_internal.h"
 #include "nn/model_internal.h"
@@ -50,6 +51,7 @@ void qapla_model_reset(qapla_model *model, uint32_t seed) {
         randomise(model, &tensor, &random);
         qapla_workers_breathe(&model->workers);
     }
+    qapla_grams_reset(model);
     qapla_optimizer_reset(model->optimizer.state, &model->config);
 }
 

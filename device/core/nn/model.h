@@ -29,7 +29,7 @@ typedef enum {
 typedef struct {
     qapla_step_status status;
     float loss;          /* mean over the sequences, before the update */
-    float gradient_norm; /* before it is clipped to 1 */
+    float gradient_norm; /* before it is clipped to 1; a table of grams takes no part in either */
 } qapla_step;
 
 /* Bytes without pointers: copy them out to save, and back into a model of the same config to restore. */

@@ -28,6 +28,8 @@ struct qapla_model {
     float *block_inputs;        /* [blocks][rows][width], only if recomputed */
     qapla_normed final;         /* the stream after the last block */
     float *outputs, *d_outputs; /* [rows][outputs] */
+    float *gram_gradients;      /* [gram_sequences][context][width] */
+    float gram_squares;         /* their sum of squares */
 };
 
 /* What a block's backward pass needs from its forward pass. */

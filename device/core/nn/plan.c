@@ -1,11 +1,12 @@
 /* One walk over the buffers both sizes the memory and lays it out, so the two cannot disagree. */
 #include "nn/plan.h"
 
+#include "nn/grams_internal.h"
 #include "nn/integer/block_internal.h"
 #include "nn/model_internal.h"
 
 /* The header is reserved at a fixed size, so that a PC's wider pointers do not change the plan. */
-enum { ALIGNMENT = 64, HEADER_BYTES = 384 };
+enum { ALIGNMENT = 64, HEADER_BYTES = 448 };
 _Static_assert(sizeof(qapla_model) <= HEADER_BYTES, "the header has outgrown its place");
 
 typedef struct {
@@ -126,6 +127,8 @@ static void walk_transients(qapla_model *model, arena *memory, qapla_memory_plan
     model->outputs = take_transient(memory, activations, rows * c->outputs);
     model->d_outputs = take_transient(memory, activations, rows * c->outputs);
     model->block_inputs = take_transient(memory, activations, recompute ? c->blocks * narrow : 0);
+    model->gram_gradients =
+        take_transient(memory, &plan->gradient_bytes, c->gram_rows ? c->gram_sequences * c->context * c->width : 0);
 }
 
 /* Vectors must be aligned, so the weights then start wherever puts the blocks' matrices on a boundary. */
@@ -163,11 +166,14 @@ size_t qapla_model_parameters(const qapla_model_config *config) {
     if (qapla_model_config_fault(config))
         return 0;
     qapla_tensor last = qapla_tensor_at(config, qapla_tensor_count(config) - 1);
-    return last.first + last.rows * last.columns;
+    return last.first + last.rows * last.columns + qapla_grams_weights(config);
 }
 
 size_t qapla_model_weight_bytes(const qapla_model_config *config) {
-    return qapla_model_parameters(config) * (config->method.weights_16bit ? sizeof(int16_t) : sizeof(float));
+    if (qapla_model_config_fault(config))
+        return 0;
+    const size_t gram_weights = qapla_grams_weights(config), others = qapla_model_parameters(config) - gram_weights;
+    return others * (config->method.weights_16bit ? sizeof(int16_t) : sizeof(float)) + gram_weights;
 }
 
 qapla_model *qapla_plan_place(void *memory, const qapla_model_config *config, const qapla_compute *compute) {

@@ -21,6 +21,13 @@ float qapla_random_uniform(qapla_random *random);
 /* Mean 0, variance 1. */
 float qapla_random_normal(qapla_random *random);
 
+/* MurmurHash3's finaliser: every bit of the result depends on every bit given. */
+static inline uint32_t qapla_scramble(uint32_t bits) {
+    bits = (bits ^ bits >> 16) * 0x85ebca6bu;
+    bits = (bits ^ bits >> 13) * 0xc2b2ae35u;
+    return bits ^ bits >> 16;
+}
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,6 +1,7 @@
 /* One training step. No weight moves until the whole gradient is known to be finite. */
 #include <math.h>
 
+#include "nn/grams_internal.h"
 #include "nn/integer/gradient_internal.h"
 #include "nn/kernels/vector_internal.h"
 #include "nn/model_internal.h"
@@ -55,6 +56,8 @@ static qapla_step measure(qapla_model *model, const qapla_batch *batch, const ob
         qapla_backward(&pass, &(qapla_gradient_sink){first == 0 ? QAPLA_OVERWRITE : QAPLA_ACCUMULATE,
                                                      is_last ? add_squares : NULL, &measured});
         squares = measured.squares;
+        if (model->config.gram_rows)
+            qapla_grams_keep_gradient(&pass, first);
     }
     return (qapla_step){isfinite(loss) && isfinite(squares) ? QAPLA_STEP_DONE : QAPLA_STEP_NOT_FINITE, loss,
                         sqrtf(squares)};
@@ -103,12 +106,16 @@ static void update_weights(qapla_model *model, const qapla_batch *batch, float l
 qapla_step qapla_model_train(qapla_model *model, const qapla_batch *batch, qapla_loss loss, void *loss_context,
                              float learning_rate) {
     const qapla_model_config *config = &model->config;
-    bool too_many = config->method.layerwise && batch->sequences > config->batch;
+    bool too_many = (config->method.layerwise && batch->sequences > config->batch) ||
+                    (config->gram_rows && batch->sequences > config->gram_sequences);
     if (too_many || !qapla_batch_fits(config, batch) || !(learning_rate >= 0.0f && learning_rate <= 1.0f))
         return (qapla_step){QAPLA_STEP_REFUSED, NAN, NAN};
 
     qapla_step step = measure(model, batch, &(objective){loss, loss_context, 1.0f / (float)batch->sequences});
-    if (step.status == QAPLA_STEP_DONE)
-        update_weights(model, batch, learning_rate, step.gradient_norm);
+    if (step.status != QAPLA_STEP_DONE)
+        return step;
+    update_weights(model, batch, learning_rate, step.gradient_norm);
+    if (config->gram_rows)
+        qapla_grams_update(model, batch, learning_rate);
     return step;
 }

@@ -1,7 +1,7 @@
 #include "nn/workers_internal.h"
 
 /* Waking the other core and waiting for it is reckoned at a few thousand cycles. */
-enum { WORTH_SPLITTING_MULTIPLY_ADDS = 16384 };
+enum { WORTH_SPLITTING_MULTIPLY_ADDS = 16384, WORTH_SPLITTING_VALUES = 2048 };
 
 typedef struct {
     const qapla_workers *workers;
@@ -15,12 +15,21 @@ static void run_part(void *context, unsigned part) {
               shared->workers->scratch[part]);
 }
 
-void qapla_workers_run(qapla_workers *workers, qapla_work work) {
+static void share(const qapla_workers *workers, const qapla_work *work, bool is_worth_splitting) {
     const qapla_compute *compute = &workers->compute;
-    if (compute->split && work.items > 1 && work.multiply_adds >= WORTH_SPLITTING_MULTIPLY_ADDS)
-        compute->split(compute->context, run_part, &(shared_work){workers, &work});
+    if (compute->split && work->items > 1 && is_worth_splitting)
+        compute->split(compute->context, run_part, &(shared_work){workers, work});
     else
-        work.run(work.job, 0, work.items, workers->scratch[0]);
+        work->run(work->job, 0, work->items, workers->scratch[0]);
+}
+
+void qapla_workers_run_rows(const qapla_workers *workers, void (*run)(const void *, size_t, size_t, float *),
+                            const void *job, size_t rows, size_t width) {
+    share(workers, &(qapla_work){run, job, rows, 0}, rows * width >= WORTH_SPLITTING_VALUES);
+}
+
+void qapla_workers_run(qapla_workers *workers, qapla_work work) {
+    share(workers, &work, work.multiply_adds >= WORTH_SPLITTING_MULTIPLY_ADDS);
     workers->multiply_adds += work.multiply_adds;
     qapla_workers_breathe(workers);
 }

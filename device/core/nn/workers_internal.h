@@ -25,6 +25,10 @@ typedef struct {
 } qapla_work;
 
 void qapla_workers_run(qapla_workers *workers, qapla_work work);
+/* For rows of scalar work between the products, which is not counted as multiply-adds. */
+void qapla_workers_run_rows(const qapla_workers *workers,
+                            void (*run)(const void *job, size_t begin, size_t end, float *scratch), const void *job,
+                            size_t rows, size_t width);
 void qapla_workers_breathe(const qapla_workers *workers);
 
 static inline size_t qapla_smaller(size_t a, size_t b) {

@@ -9,11 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks import reference
+from benchmarks import reference, speedrun
 from benchmarks.xtensa import toolchain
 from benchmarks.xtensa.guest import CALL, Guest
 from benchmarks.xtensa.nodes import GuestNode
 from benchmarks.xtensa.training import GuestModel, lend_compute
+from qapla_datasets.klingon import grammar
+from qapla_datasets.klingon.corpus import Corpus
 from qapla_datasets.simulated.plot import Plot
 from qapla_datasets.simulated.pump import Pump, PumpFault
 from qapla_device.core import ffi, lib
@@ -21,6 +23,7 @@ from qapla_device.engine import Config, Model
 from qapla_device.engine_size import estimated_instructions_per_token, text_model
 from qapla_device.node import Node
 from qapla_device.settings import Settings
+from qapla_device.text import SPEEDRUN_TOKENS, text_config
 from tests.support.needs import program
 from tests.support.products import products
 
@@ -195,6 +198,14 @@ def test_the_reference_step_in_vectors_keeps_to_its_budget():
     assert call.value("qapla_step").loss == pytest.approx(np.log(35), rel=0.01)
     assert 327_000 / 8 < call.instructions / reference.STEP_TOKENS <= 160_000
     assert model.memory_bytes < call.psram_read_bytes + call.psram_written_bytes <= 9_000_000
+
+
+def test_a_step_of_the_speedrun_agrees_with_the_pc_and_keeps_to_its_budget():
+    corpus = Corpus.of(grammar.draw_text(200, seed=0), "\n")
+    config = text_config(35, SPEEDRUN_TOKENS, 0, on_board=True)
+    call, tokens = speedrun.count_steps(corpus.train, config, 1), config.step_sequences * config.model.context
+    assert call.longest_path_instructions < min(0.7 * call.instructions, 26_000 * tokens)
+    assert call.psram_bytes < 4_500 * tokens
 
 
 @pytest.mark.parametrize(

@@ -120,24 +120,56 @@ static qapla_codes squared_relu(const block *b, qapla_codes expanded) {
     return qapla_codes_gate(b->kernels, b->wide, expanded, expanded);
 }
 
+/* The float work between two products, which the cores share by rows. */
+typedef struct {
+    const block *b;
+    qapla_codes codes;
+    kept_norm norm;
+} row_job;
+
+static void for_rows(void (*run)(const void *, size_t, size_t, float *), row_job job) {
+    qapla_workers_run_rows(&job.b->model->workers, run, &job, job.b->pass->rows, job.b->model->config.width);
+}
+
+static float *decode_rows(const block *b, float *out, qapla_codes in, size_t begin, size_t end) {
+    b->kernels->widen(out + begin * in.columns, in.values + begin * in.columns, (end - begin) * in.columns, in.unit);
+    return out + begin * in.columns;
+}
+
 /* Forward. */
 
 static qapla_codes linear(const block *b, int16_t *out, qapla_codes in, qapla_tensor_role role) {
     return qapla_codes_multiply(&b->model->workers, out, in, weights_of(b, role));
 }
 
+static void norm_rows(const void *context, size_t begin, size_t end, float *scratch) {
+    const row_job *job = context;
+    const qapla_model *model = job->b->model;
+    const size_t width = model->config.width;
+    (void)scratch;
+    qapla_norm_forward((qapla_normed){model->narrow + begin * width, job->norm.inverse_rms + begin},
+                       model->stream + begin * width, end - begin, width);
+}
+
 static qapla_codes leave_stream(const block *b, kept_norm norm) {
     qapla_model *model = b->model;
     const size_t rows = b->pass->rows, width = model->config.width;
-    qapla_norm_forward((qapla_normed){model->narrow, norm.inverse_rms}, model->stream, rows, width);
+    for_rows(norm_rows, (row_job){b, .norm = norm});
     *norm.unit = qapla_encode(b->kernels, norm.values, model->narrow, rows, width).unit;
     return normed_of(b, norm);
 }
 
+static void join_rows(const void *context, size_t begin, size_t end, float *scratch) {
+    const row_job *job = context;
+    const qapla_model *model = job->b->model;
+    const size_t width = model->config.width;
+    (void)scratch;
+    qapla_mix(model->stream + begin * width, 1.0f, decode_rows(job->b, model->narrow, job->codes, begin, end), 1.0f,
+              (end - begin) * width);
+}
+
 static void join_stream(const block *b, qapla_codes in, qapla_tensor_role role) {
-    qapla_codes change = linear(b, b->result, in, role);
-    qapla_decode(b->kernels, b->model->narrow, change);
-    qapla_mix(b->model->stream, 1.0f, b->model->narrow, 1.0f, change.rows * change.columns);
+    for_rows(join_rows, (row_job){b, .codes = linear(b, b->result, in, role)});
 }
 
 /* Returns the feed-forward layer before its ReLU. */
@@ -187,13 +219,20 @@ static qapla_codes encode_d_stream(const block *b) {
     return qapla_encode(b->kernels, (int16_t *)model->narrow, model->d_stream, b->pass->rows, model->config.width);
 }
 
+static void rejoin_rows(const void *context, size_t begin, size_t end, float *scratch) {
+    const row_job *job = context;
+    const block *b = job->b;
+    const size_t width = b->model->config.width;
+    (void)scratch;
+    float *d_normed = decode_rows(b, b->model->narrow, job->codes, begin, end);
+    qapla_normed normed = {decode_rows(b, (float *)(void *)b->wide, normed_of(b, job->norm), begin, end),
+                           job->norm.inverse_rms + begin};
+    qapla_norm_backward(b->model->d_stream + begin * width, d_normed, normed, end - begin, width);
+}
+
 /* Takes a gradient back through the matrix that follows a norm, and through the norm into the stream's. */
 static void rejoin_stream(const block *b, qapla_codes d_out, qapla_tensor_role role, kept_norm norm) {
-    qapla_model *model = b->model;
-    qapla_decode(b->kernels, model->narrow, linear_backward(b, b->result, d_out, normed_of(b, norm), role));
-    qapla_normed normed = {(float *)(void *)b->wide, norm.inverse_rms};
-    qapla_decode(b->kernels, normed.values, normed_of(b, norm));
-    qapla_norm_backward(model->d_stream, model->narrow, normed, b->pass->rows, model->config.width);
+    for_rows(rejoin_rows, (row_job){b, linear_backward(b, b->result, d_out, normed_of(b, norm), role), norm});
 }
 
 static void feed_forward_backward(const block *b) {

@@ -1,6 +1,7 @@
 /* Lets every rule work in floats, however the weights and moments are stored. */
 #include "nn/kernels/vector_internal.h"
 #include "nn/optimizers/rule_internal.h"
+#include "nn/random.h"
 
 enum { WEIGHT_DITHER = QAPLA_MOMENT_SQUARE + 1 };
 
@@ -27,16 +28,10 @@ static size_t first_weight(const qapla_chunk *chunk) {
     return chunk->update->tensor.first + chunk->first;
 }
 
-/* MurmurHash3's finaliser. */
-static uint32_t scramble(uint32_t bits) {
-    bits = (bits ^ bits >> 16) * 0x85ebca6bu;
-    bits = (bits ^ bits >> 13) * 0xc2b2ae35u;
-    return bits ^ bits >> 16;
-}
-
 /* A function of the step and the place alone, so the order of the chunks does not matter. */
 static uint32_t dither(const qapla_chunk *chunk, unsigned use) {
-    return scramble(scramble(chunk->update->step->memory.state->steps) + 4 * (uint32_t)first_weight(chunk) + use);
+    return qapla_scramble(qapla_scramble(chunk->update->step->memory.state->steps) + 4 * (uint32_t)first_weight(chunk) +
+                          use);
 }
 
 float *qapla_open_weights(const qapla_chunk *chunk, float *buffer) {

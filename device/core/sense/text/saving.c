@@ -11,6 +11,11 @@ typedef struct {
     float weight_decay, learning_rate;
 } stored_config;
 
+typedef struct {
+    uint32_t rows, grams;
+    float decay;
+} stored_grams;
+
 _Static_assert(sizeof(stored_config) == 56 && sizeof(qapla_text_progress) == 520, "raise the parts' version");
 
 /* Each has the bit of its place in this list, so a new one goes at the end. */
@@ -44,12 +49,17 @@ static void save_config(const qapla_text_config *config, qapla_part_writer *writ
     for (size_t bit = 0; bit < SWITCH_COUNT; bit++)
         stored.switches |= (uint32_t)((const bool *)model)[SWITCHES[bit]] << bit;
     qapla_part_write(writer, part_of(QAPLA_TEXT_TAG_CONFIG, &stored, sizeof stored));
+    stored_grams grams = {model->gram_rows, model->grams, model->gram_decay};
+    if (grams.rows)
+        qapla_part_write(writer, part_of(QAPLA_TEXT_TAG_GRAMS, &grams, sizeof grams));
 }
 
 bool qapla_text_load_config(qapla_part_reader *reader, qapla_text_config *config) {
     stored_config stored;
     if (!qapla_part_load(reader, part_of(QAPLA_TEXT_TAG_CONFIG, &stored, sizeof stored)))
         return false;
+    stored_grams grams = {0};
+    qapla_part_load(reader, part_of(QAPLA_TEXT_TAG_GRAMS, &grams, sizeof grams));
     *config = (qapla_text_config){.model = {.symbols = stored.symbols,
                                             .outputs = stored.symbols,
                                             .width = stored.width,
@@ -59,7 +69,11 @@ bool qapla_text_load_config(qapla_part_reader *reader, qapla_text_config *config
                                             .context = stored.context,
                                             .batch = stored.batch,
                                             .weight_decay = stored.weight_decay,
-                                            .method.optimizer = (qapla_optimizer)stored.optimizer},
+                                            .method.optimizer = (qapla_optimizer)stored.optimizer,
+                                            .gram_rows = grams.rows,
+                                            .grams = grams.grams,
+                                            .gram_sequences = stored.step_sequences,
+                                            .gram_decay = grams.decay},
                                   .steps = stored.steps,
                                   .step_sequences = stored.step_sequences,
                                   .learning_rate = stored.learning_rate,

@@ -12,6 +12,7 @@ typedef enum {
     QAPLA_TEXT_TAG_CONFIG = 32,
     QAPLA_TEXT_TAG_CORPUS,
     QAPLA_TEXT_TAG_NOTES, /* the caller's, such as the alphabet; the core never reads them */
+    QAPLA_TEXT_TAG_GRAMS, /* the rest of the config, for a model with a table of grams */
     /* The state: all that training changes. */
     QAPLA_TEXT_TAG_PROGRESS = 128,
     QAPLA_TEXT_TAG_WEIGHTS,

@@ -24,10 +24,12 @@ typedef struct {
 
 /* The standard model, and a schedule that trains on at most `tokens`: no step at all if they fill no context. */
 qapla_text_config qapla_text_defaults(uint32_t symbols, uint32_t tokens, uint32_t seed);
+/* The same in vectors, and never too large for a board's flash. */
+qapla_text_config qapla_text_board_defaults(uint32_t symbols, uint32_t tokens, uint32_t seed);
 
 /* Fits a config to its method and to these, where 0 keeps what it has. It then trains on no more tokens than before. A
  * layerwise method holds a whole step at once, so it takes one sequence a step unless told otherwise.
- * NULL, or a sentence that names the fault. */
+ * A width makes it a plain transformer, with no table of grams. NULL, or a sentence that names the fault. */
 const char *qapla_text_reshape(qapla_text_config *config, uint32_t width, uint32_t blocks, uint32_t step_sequences);
 
 /* All that training needs besides the corpus itself. 0 if the config has a fault or the corpus does not suit it. */
