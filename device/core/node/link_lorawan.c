@@ -46,12 +46,29 @@ static uint32_t join_spreading_factor(const qapla_node *node) {
     return first >= slowest ? slowest : first + node->journal.lorawan.join_failures % (slowest - first + 1);
 }
 
+static qapla_link_terms terms_at(const qapla_node *node, const qapla_lorawan_rate *rate) {
+    return (qapla_link_terms){qapla_region_lorawan_room(node->settings.region, rate), rate->spreading_factor,
+                              rate->bandwidth_khz, QAPLA_LORAWAN_OVERHEAD_BYTES + rate->mac_bytes, rate->transmissions};
+}
+
+/* A session that has only gone unanswered may still be heard, so the report that it has promised comes first. */
+static uint32_t promised_airtime_ms(const qapla_node *node) {
+    if (!node->journal.lorawan.joined)
+        return 0;
+    const qapla_lorawan_rate rate = node->port->lorawan.rate(node->port->lorawan.context);
+    const qapla_link_terms terms = terms_at(node, &rate);
+    return qapla_link_airtime_ms(&terms, QAPLA_REPORT_SLOWEST_BYTES);
+}
+
 /* A person's test is not held to the day's downlinks: a node that lay in its box has spent them on silence. */
 static bool may_join(const qapla_node *node, bool person_waits, uint32_t airtime_ms) {
     uint32_t downlinks = qapla_ledger_usage(&node->journal.ledger, qapla_now_ms(node)).downlinks_in_day;
-    return node->journal.lorawan.dev_nonce <= UINT16_MAX &&
-           (person_waits || downlinks < node->settings.downlinks_per_day) &&
-           qapla_link_admits(node, person_waits ? QAPLA_PRIORITY_URGENT : QAPLA_PRIORITY_ROUTINE, airtime_ms);
+    if (node->journal.lorawan.dev_nonce > UINT16_MAX)
+        return false;
+    if (person_waits)
+        return qapla_link_admits(node, QAPLA_PRIORITY_URGENT, airtime_ms);
+    return downlinks < node->settings.downlinks_per_day &&
+           qapla_link_admits(node, QAPLA_PRIORITY_ROUTINE, airtime_ms + promised_airtime_ms(node));
 }
 
 static void join(qapla_node *node, bool person_waits) {
@@ -178,11 +195,6 @@ static bool needs_joining(const qapla_node *node, bool person_waits) {
     return !kept->joined || kept->join_failures || node->journal.failed_uplinks == FAILURES_TO_JOIN_AGAIN ||
            qapla_now_ms(node) - kept->heard_at_ms >= JOIN_AGAIN_AFTER_MS ||
            (person_waits && kept->asked_at_ms > kept->heard_at_ms);
-}
-
-static qapla_link_terms terms_at(const qapla_node *node, const qapla_lorawan_rate *rate) {
-    return (qapla_link_terms){qapla_region_lorawan_room(node->settings.region, rate), rate->spreading_factor,
-                              rate->bandwidth_khz, QAPLA_LORAWAN_OVERHEAD_BYTES + rate->mac_bytes, rate->transmissions};
 }
 
 static bool hold_until(qapla_node *node, uint64_t retry_ms) {

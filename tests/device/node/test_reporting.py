@@ -22,13 +22,15 @@ def test_a_calm_node_reports_hourly_with_its_readings_and_numbers_its_frames(net
     assert network.reports[-1].health.firmware == version("qapla")
 
 
-@pytest.mark.parametrize("spreading_factor", [7, 10, 12])
-def test_the_next_report_comes_when_promised(spreading_factor):
-    network = Network(loss=0.3)
+@pytest.mark.parametrize(("spreading_factor", "seed"), [(7, 0), (10, 0), *((12, seed) for seed in range(4))])
+def test_the_next_report_comes_when_promised(spreading_factor, seed):
+    network = Network(loss=0.3, seed=seed)
     node = commission(network.node(spreading_factor=spreading_factor))
     network.up = False
     raise_alarm(node)
-    feed(node, 300, gain=8)
+    joins = len(network.joins)
+    feed(node, 600, gain=8)
+    assert len(network.joins) > joins  # After three days unanswered, these too want airtime.
     for (sent, report), (following, _) in pairwise(zip(network.uplinks, network.reports, strict=True)):
         assert following.time - sent.time <= report.next_within_s
 
