@@ -1,4 +1,4 @@
-"""The PC port on a pseudo-terminal: a board in real time, for trying the USB commands without one."""
+"""The PC port on a pseudo-terminal: a board, for trying the USB commands without one."""
 
 import os
 import select
@@ -22,6 +22,7 @@ class VirtualBoard:
     """Runs qapla_node_run as the firmware's main does. `port` is the path to open.
 
     `on_air` gets each packet's bytes, and returns those of an answer if one comes. `host` has the sensors.
+    With a `speed` above 1, the board's own waits pass so many times as fast.
     """
 
     def __init__(
@@ -31,6 +32,7 @@ class VirtualBoard:
         *,
         has_radio: bool = True,
         two_cores: bool = False,
+        speed: float = 1,
     ) -> None:
         self.host = Host(lambda sent: on_air(ffi.buffer(sent.bytes, sent.length)[:]), memory_bytes=psram_bytes)
         self.host.board.on_usb = True
@@ -44,18 +46,39 @@ class VirtualBoard:
         tty.setraw(self._far)
         os.set_blocking(self._near, False)
         self.port = os.ttyname(self._far)
-        self._began = time.monotonic()
+        self._began, self._speed = time.monotonic(), speed
         self.host.bind(self.host.board.port.serial, read=self._read, write=self._write)
-        self.host.bind(self.host.board.port.board, clock_ms=lambda _: round(1000 * (time.monotonic() - self._began)))
-        self.host.bind(self.host.board.port.board, delay_ms=lambda _, duration_ms: time.sleep(duration_ms / 1000))
+        self.host.bind(self.host.board.port.board, clock_ms=lambda _: round(1000 * self.time_s), delay_ms=self._delay)
 
-    def run(self, stop: Event, before_each_turn: Callable[[], None] = lambda: None) -> None:
+    @property
+    def time_s(self) -> float:
+        """Since the board was made, by its own clock."""
+        return time.monotonic() - self._began
+
+    def skip(self, duration_s: float) -> None:
+        self._began -= duration_s
+
+    def before_each_reading(self, sense: Callable[[], None]) -> None:
+        """`sense` can then tell `host` what the sensors feel at that moment."""
+        sensors = self.host.board.port.sensors
+
+        def after_sensing(read: Callable[..., int]) -> Callable[..., int]:
+            def sense_and_read(*arguments: object) -> int:
+                sense()
+                return read(*arguments)
+
+            return sense_and_read
+
+        self.host.bind(
+            sensors, capture_burst=after_sensing(sensors.capture_burst), read_probe=after_sensing(sensors.read_probe)
+        )
+
+    def run(self, stop: Event) -> None:
         """Boots from what is in the flash."""
         node = self.host.boot(lib.QAPLA_BOOT_POWER_ON)
         port = ffi.addressof(self.host.board, "port")
         halted = ffi.new("qapla_halted *", (port, lib.qapla_node_obstacle(port, self.host.board.memory_bytes)))
         while not stop.is_set():
-            before_each_turn()
             sleep = self.host.call(*((lib.qapla_node_run, node) if node else (lib.qapla_halted_run, halted)))
             if sleep.depth in BOOT_CAUSES:
                 stop.wait(sleep.duration_ms / 1000)
@@ -66,6 +89,10 @@ class VirtualBoard:
     def unplug(self) -> None:
         os.close(self._near)
         os.close(self._far)
+
+    def _delay(self, _: Any, duration_ms: int) -> None:
+        time.sleep(duration_ms / 1000 / self._speed)
+        self.skip(duration_ms / 1000 * (1 - 1 / self._speed))
 
     def _read(self, _: Any, into: Any, capacity: int) -> int:
         with suppress(BlockingIOError):

@@ -115,13 +115,18 @@ static const char *check(qapla_node *node, char *arguments, qapla_string *proble
     return qapla_selftest_obey(node, arguments);
 }
 
+static const char *watch(qapla_node *node, char *arguments, qapla_string *problem) {
+    (void)problem;
+    return qapla_watch_obey(node, arguments);
+}
+
 static const struct {
     const char *name;
     console_command run;
 } COMMANDS[] = {
-    {"hello", hello}, {"info", info},       {"show", show}, {"set", set},
-    {"save", save},   {"capture", capture}, {"test", test}, {"checkpoint", checkpoint},
-    {"text", text},   {"check", check},
+    {"hello", hello}, {"info", info},       {"show", show},   {"set", set},
+    {"save", save},   {"capture", capture}, {"test", test},   {"checkpoint", checkpoint},
+    {"text", text},   {"check", check},     {"watch", watch},
 };
 
 static const char *run_command(qapla_node *node, char *line, qapla_string *problem) {
@@ -130,6 +135,8 @@ static const char *run_command(qapla_node *node, char *line, qapla_string *probl
     for (size_t i = 0; i < sizeof COMMANDS / sizeof *COMMANDS; i++) {
         if (strcmp(line, COMMANDS[i].name) == 0) {
             *problem = qapla_string_in(problem->chars, problem->capacity);
+            if (COMMANDS[i].run != watch)
+                qapla_watch_end(node); /* the others may need its memory */
             return COMMANDS[i].run(node, arguments, problem);
         }
         qapla_string_add(problem, " ");

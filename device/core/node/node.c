@@ -117,8 +117,10 @@ static uint64_t time_until_ms(const qapla_node *node, uint64_t due_ms) {
     return due_ms == UINT64_MAX ? UINT64_MAX : due_ms > now_ms ? due_ms - now_ms : 0;
 }
 
+/* The node's own readings wait for a watch to end, or it would learn what is done to the machine for show. */
 uint64_t qapla_node_reading_due_in_ms(const qapla_node *node) {
-    return time_until_ms(node, node->role && node->journal.started ? node->journal.reading_due_ms : UINT64_MAX);
+    bool reads = node->role && node->journal.started && !node->watch.learner;
+    return time_until_ms(node, reads ? node->journal.reading_due_ms : UINT64_MAX);
 }
 
 uint64_t qapla_node_service_due_in_ms(const qapla_node *node) {

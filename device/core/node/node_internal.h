@@ -48,6 +48,12 @@ typedef struct {
     uint64_t save_due_ms;
 } qapla_klingon;
 
+typedef struct {
+    void *learner; /* NULL unless a computer is watching */
+    qapla_sensor_settings sensor;
+    uint64_t began_ms, read_ms, ends_ms;
+} qapla_watch;
+
 struct qapla_node {
     const qapla_port *port;
     void *role_memory;
@@ -85,6 +91,7 @@ struct qapla_node {
     qapla_spectra spectra; /* scratch, kept off the stack */
     qapla_receiver receiver;
     qapla_klingon klingon;
+    qapla_watch watch;
     qapla_console console;
     qapla_backlog backlog;
 };
@@ -183,6 +190,12 @@ bool qapla_klingon_is_busy(const qapla_node *node);
 
 /* selftest.c: returns NULL, or why the check could not be made. */
 const char *qapla_selftest_obey(qapla_node *node, char *check);
+
+/* watch.c: returns NULL, or why the command failed. */
+const char *qapla_watch_obey(qapla_node *node, const char *command);
+void qapla_watch_end(qapla_node *node);
+/* Ends a watch that its computer has abandoned. */
+void qapla_watch_serve(qapla_node *node);
 
 /* console.c */
 void qapla_console_serve(qapla_node *node);

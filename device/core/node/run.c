@@ -3,6 +3,7 @@
 
 void qapla_node_serve(qapla_node *node) {
     qapla_console_serve(node);
+    qapla_watch_serve(node);
     qapla_button_serve(node);
     qapla_reporting_serve(node);
     qapla_learning_serve(node);
