@@ -99,10 +99,10 @@ class Quantiles(NamedTuple):
 
 
 def _quantiles(band: Any) -> Quantiles | None:
-    return None if math.isnan(band.p50) else Quantiles(band.p10, band.p50, band.p90)
+    return None if math.isnan(p50 := band.p50) else Quantiles._make((band.p10, p50, band.p90))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # A frozen one takes several times as long to make.
 class SoilResult:
     state: str
     fault: str  # "none", or what is wrong with the probe.

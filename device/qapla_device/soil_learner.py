@@ -14,7 +14,6 @@ VARIANTS = (
     "untrained_transformer",
     "guards_alone",
     "no_attention",
-    "no_analogues",
 )
 
 

@@ -18,7 +18,10 @@ STORED_TYPES = {
         "sense/vibration/vibration_internal.h",
         ["watch_state", "qapla_bands", "qapla_memory", "qapla_healthy_snapshots", "qapla_predictor_state"],
     ),
-    "soil": ("sense/soil/soil_internal.h", ["soil_history", "soil_tracking", "soil_levels", "forecaster_progress"]),
+    "soil": (
+        "sense/soil/soil_internal.h",
+        ["soil_history", "soil_tracking", "soil_levels", "forecaster_progress", "soil_likeness"],
+    ),
     "journal": ("node/journal_internal.h", ["qapla_journal"]),
 }
 SOIL_HOURS = 10 * 24

@@ -169,7 +169,7 @@ def test_a_first_release_node_survives_a_cut_at_every_write_of_its_conversion(ro
         assert node.checkpoint == "newest"
         formats.append(newest_format(node.host.flash) if was_cut else "whole")
         result = read()
-        assert (result.state, result.steps >= (100 if role == "soil" else 32)) == ("normal", True)
+        assert (result.state, result.steps >= (60 if role == "soil" else 32)) == ("normal", True)
         assert role == "soil" or result.run_s > 20 * HOUR
         if not was_cut:
             break

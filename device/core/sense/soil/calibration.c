@@ -36,11 +36,9 @@ void qapla_calibration_update(soil_calibration *calibration, const soil_history 
         uint32_t age_h = history->clock.hours - kept->hour;
         bool waiting = kept->hour > 0 && age_h < HISTORY_H;
         for (; waiting && kept->scored < HORIZONS && HORIZON_H[kept->scored] <= age_h; kept->scored++) {
-            float changes[HORIZONS];
-            qapla_targets_at(history, scale, age_h, changes);
-            if (!isnan(changes[kept->scored])) {
-                score(&calibration->records[kept->scored], scale, kept->forecast.change[kept->scored],
-                      changes[kept->scored]);
+            float change = qapla_dry_change(history, scale, age_h, HORIZON_H[kept->scored]);
+            if (!isnan(change)) {
+                score(&calibration->records[kept->scored], scale, kept->forecast.change[kept->scored], change);
             }
         }
     }

@@ -7,13 +7,12 @@ recent_drying qapla_recent_drying(const soil_history *history, const soil_scale 
     float sorted[DRY_DAYS];
     uint32_t days = 0;
     for (uint32_t back = 1; back <= 2 * DRY_DAYS && days < DRY_DAYS; back++) {
-        float changes[HORIZONS];
-        qapla_targets_at(history, scale, back * DAY_H, changes);
+        float change = qapla_dry_change(history, scale, back * DAY_H, DAY_H);
         bool draining = history->moisture[back * DAY_H] > capacity;
-        if (isnan(changes[IN_A_DAY]) || draining) {
+        if (isnan(change) || draining) {
             continue;
         }
-        insert_sorted(sorted, days++, -changes[IN_A_DAY]);
+        insert_sorted(sorted, days++, -change);
         if (back == 1) {
             recent.dip = history->moisture[0] - qapla_history_lowest(history, 0, DAY_H);
         }

@@ -1,10 +1,10 @@
-/* The transformer: one token a day, each forecasting the drying that follows it. */
+/* The forecast: attention over the remembered hours, and a transformer that is trained on them with one token a day. */
 #ifndef QAPLA_SENSE_SOIL_FORECASTER_INTERNAL_H
 #define QAPLA_SENSE_SOIL_FORECASTER_INTERNAL_H
 
 #include "nn/model.h"
 #include "nn/random.h"
-#include "sense/soil/features_internal.h"
+#include "sense/soil/memory_internal.h"
 #include "sense/soil/soil.h"
 
 /* Changes of moisture from now, at each horizon. */
@@ -19,29 +19,29 @@ typedef struct {
 } forecaster_progress;
 
 typedef struct {
+    float log_weights[FEATURES], mean_squares[FEATURES]; /* of each feature in the distance, and of their gradients */
+} soil_likeness;
+
+typedef struct {
     qapla_model *model;
     qapla_span averaged; /* the weights' running mean: it makes the forecasts, and is what training rolls back to */
-    forecaster_progress *progress;
-    uint32_t days; /* in a sequence: with 1, no day attends to another */
+    forecaster_progress progress;
+    soil_likeness likeness;
 
     /* The step in hand. */
-    float features[STEP_SEQUENCES][CONTEXT_DAYS][FEATURES];
-    soil_baseline baselines[STEP_SEQUENCES][CONTEXT_DAYS];
-    float changes[STEP_SEQUENCES][CONTEXT_DAYS][HORIZONS];
+    soil_memory memory;
+    float attention[CASES], inputs[STEP_SEQUENCES][CONTEXT_DAYS][FEATURES];
+    uint8_t visible[CASES];
+    uint32_t drawn[STEP_SEQUENCES];
     float range;
-    float largest_output;
 } soil_forecaster;
 
 size_t qapla_forecaster_memory_bytes(void);
-void qapla_forecaster_init(soil_forecaster *forecaster, void *memory, forecaster_progress *progress,
-                           const qapla_compute *compute, bool attention);
+void qapla_forecaster_init(soil_forecaster *forecaster, void *memory, const qapla_compute *compute);
 void qapla_forecaster_reset(soil_forecaster *forecaster, uint32_t seed);
 
-/* One step on days drawn from the whole history; none if they hold no drying to learn from. */
+/* These two need the memory to have been recalled. No step is taken if it holds no drying to learn from. */
 void qapla_forecaster_train(soil_forecaster *forecaster, const soil_history *history, const soil_scale *scale);
-
-/* Without the transformer, the forecast is the trend that it would have corrected. */
-soil_forecast qapla_forecaster_predict(soil_forecaster *forecaster, const soil_history *history,
-                                       const soil_scale *scale, bool with_transformer);
+soil_forecast qapla_forecaster_predict(soil_forecaster *forecaster, qapla_soil_variant variant);
 
 #endif

@@ -76,22 +76,20 @@ void qapla_history_retract(soil_history *history, uint32_t age_h) {
     }
 }
 
-static float extreme(const soil_history *history, uint32_t age_h, uint32_t back_h, float sign) {
-    uint32_t oldest = at_most(age_h + back_h, HISTORY_H - 1);
-    float best = sign * history->moisture[oldest];
-    for (uint32_t age = age_h; age < oldest; age++) {
-        float candidate = sign * history->moisture[age];
-        best = candidate > best ? candidate : best;
-    }
-    return sign * best;
-}
-
 float qapla_history_lowest(const soil_history *history, uint32_t age_h, uint32_t back_h) {
-    return extreme(history, age_h, back_h, -1);
+    float low = history->moisture[at_most(age_h, HISTORY_H - 1)];
+    for (uint32_t age = age_h; age <= at_most(age_h + back_h, HISTORY_H - 1); age++) {
+        low = lower(low, history->moisture[age]);
+    }
+    return low;
 }
 
 float qapla_history_highest(const soil_history *history, uint32_t age_h, uint32_t back_h) {
-    return extreme(history, age_h, back_h, 1);
+    float high = history->moisture[at_most(age_h, HISTORY_H - 1)];
+    for (uint32_t age = age_h; age <= at_most(age_h + back_h, HISTORY_H - 1); age++) {
+        high = higher(high, history->moisture[age]);
+    }
+    return high;
 }
 
 float qapla_day_median(const float *hourly) {

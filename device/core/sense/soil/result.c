@@ -27,8 +27,14 @@ static qapla_soil_band moisture_at(const qapla_soil *soil, int horizon) {
     qapla_soil_unit unit = soil->config.unit;
     qapla_soil_band change = soil->retained.tracking.forecast.change[horizon];
     float now = has_forecast(&soil->retained.tracking) ? level_now(soil) : NAN;
-    return (qapla_soil_band){from_working_scale(unit, now + change.p10), from_working_scale(unit, now + change.p50),
-                             from_working_scale(unit, now + change.p90)};
+    float low = from_working_scale(unit, now + change.p10), median = from_working_scale(unit, now + change.p50),
+          high = from_working_scale(unit, now + change.p90);
+    const soil_scale *scale = &soil->retained.tracking.scale;
+    float widest =
+        WIDEST_BAND * (from_working_scale(unit, scale->low + scale->range) - from_working_scale(unit, scale->low));
+    float excess = horizon == IN_A_DAY && high - low > widest ? 1 - widest / (high - low) : 0;
+    return (qapla_soil_band){fminf(low + excess * (median - low), median), median,
+                             fmaxf(high - excess * (high - median), median)};
 }
 
 static bool can_foresee(const soil_tracking *tracking, const plot_levels *levels) {
@@ -95,15 +101,15 @@ void qapla_soil_describe(qapla_soil *soil) {
     result->temperature_c = tracking->temperature_c;
     result->temperature_doubted = tracking->thermometer.doubted;
 
-    if (!can_judge && state != QAPLA_SOIL_WATER_NOW && state != QAPLA_SOIL_WATER_SOON) {
-        levels.refill = -INFINITY; /* The true one may be far wetter. */
-    }
+    /* Without field capacity the true refill point may be far wetter, so no wait is promised. */
+    bool is_sound = can_judge || state == QAPLA_SOIL_WATER_NOW || state == QAPLA_SOIL_WATER_SOON;
+    levels.refill = is_sound || soil->retained.levels.count >= ENOUGH_SAMPLES ? levels.refill : -INFINITY;
     describe_levels(soil, levels, result);
     result->has_forecast = has_forecast(tracking);
     result->in_24_h = moisture_at(soil, IN_A_DAY);
     result->in_72_h = moisture_at(soil, IN_THREE_DAYS);
     result->water_in_h = result->state == QAPLA_SOIL_WATER_NOW ? (qapla_soil_band){0, 0, 0}
-                         : can_foresee(tracking, &levels)
+                         : is_sound && can_foresee(tracking, &levels)
                              ? qapla_crossing_h(&tracking->forecast, tracking->drying, level_now(soil) - levels.refill)
                              : (qapla_soil_band){NAN, NAN, NAN};
     result->since_watering_h = since_watering_h(tracking, soil->retained.recent.clock.hours, NAN);
@@ -117,9 +123,9 @@ void qapla_soil_describe(qapla_soil *soil) {
     const horizon_record *record = &tracking->calibration.records[IN_A_DAY];
     result->error = isnan(result->loss) ? NAN : in_probe_unit(soil, record->error);
     result->naive_error = isnan(result->loss) ? NAN : in_probe_unit(soil, record->no_change_error);
-    result->parameters = (uint32_t)(soil->forecaster.averaged.size / sizeof(float));
-    result->steps = soil->progress.steps;
-    result->rollbacks = soil->progress.rollbacks;
+    result->parameters = (uint32_t)(soil->forecaster.averaged.size / sizeof(float)) + FEATURES;
+    result->steps = soil->forecaster.progress.steps;
+    result->rollbacks = soil->forecaster.progress.rollbacks;
 }
 
 const qapla_soil_result *qapla_soil_status(const qapla_soil *soil) {

@@ -8,10 +8,15 @@ qapla_part qapla_soil_part(qapla_soil *soil, unsigned index) {
     const qapla_span averaged = soil->forecaster.averaged, weights = qapla_model_weights(soil->forecaster.model);
     const qapla_span optimizer = qapla_model_optimizer_state(soil->forecaster.model);
     const qapla_part parts[] = {
-        PART(TAG_HISTORY, 2, soil->history),           PART(TAG_TRACKING, 2, soil->retained.tracking),
-        PART(TAG_LEVELS, 3, soil->retained.levels),    PART(TAG_RETRAINING_STEPS, 1, soil->retraining_steps),
-        PART(TAG_PROGRESS, 1, soil->progress),         {TAG_AVERAGED_WEIGHTS, 1, averaged.bytes, averaged.size},
-        {TAG_WEIGHTS, 1, weights.bytes, weights.size}, {TAG_OPTIMIZER, 1, optimizer.bytes, optimizer.size},
+        PART(TAG_HISTORY, 2, soil->history),
+        PART(TAG_TRACKING, 2, soil->retained.tracking),
+        PART(TAG_LEVELS, 3, soil->retained.levels),
+        PART(TAG_RETRAINING_STEPS, 1, soil->retraining_steps),
+        PART(TAG_PROGRESS, 1, soil->forecaster.progress),
+        PART(TAG_LIKENESS, 1, soil->forecaster.likeness),
+        {TAG_AVERAGED_WEIGHTS, 2, averaged.bytes, averaged.size},
+        {TAG_WEIGHTS, 2, weights.bytes, weights.size},
+        {TAG_OPTIMIZER, 2, optimizer.bytes, optimizer.size},
     };
     return index < sizeof parts / sizeof *parts ? parts[index] : (qapla_part){0};
 }
@@ -100,8 +105,7 @@ bool qapla_soil_load(qapla_soil *soil, qapla_part_reader *checkpoint) {
     /* More steps than hours would learn a short history by heart. */
     soil->retraining_steps = at_most(RETRAINING_STEPS, soil->history.clock.hours);
     if (load_all_or_none(soil, checkpoint, FIRST_MODEL_TAG, END_OF_TAGS)) {
-        /* The first release's weights corrected another trend, and need a moment to adapt to this one. */
-        soil->retraining_steps = stored_unit == UINT32_MAX ? RETRAINING_STEPS_A_READING : 0;
+        soil->retraining_steps = 0;
         load_all_or_none(soil, checkpoint, FIRST_LONE_TAG, FIRST_MODEL_TAG);
     }
     read_journal(soil, checkpoint);

@@ -28,6 +28,7 @@ typedef enum {
     TAG_AVERAGED_WEIGHTS = 129,
     TAG_WEIGHTS = 130,
     TAG_OPTIMIZER = 131,
+    TAG_LIKENESS = 132,
     END_OF_TAGS = 256,
 } soil_tag;
 

@@ -1,7 +1,5 @@
 #include "sense/soil/soil_internal.h"
 
-#include "sense/soil/analogues_internal.h"
-
 enum { LOW_BATTERY_DIVISOR = 4, LONGEST_ELAPSED_S = 366 * DAY_H * HOUR_S };
 
 size_t qapla_soil_memory_bytes(void) {
@@ -11,13 +9,12 @@ size_t qapla_soil_memory_bytes(void) {
 qapla_soil *qapla_soil_init(void *memory, size_t memory_bytes, const qapla_soil_config *config) {
     bool fits =
         memory != NULL && memory_bytes >= qapla_soil_memory_bytes() && (uintptr_t)memory % _Alignof(qapla_soil) == 0;
-    if (!fits || (unsigned)config->variant > QAPLA_SOIL_NO_ANALOGUES || (unsigned)config->unit > QAPLA_SOIL_UNIT_KPA) {
+    if (!fits || (unsigned)config->variant > QAPLA_SOIL_NO_ATTENTION || (unsigned)config->unit > QAPLA_SOIL_UNIT_KPA) {
         return NULL;
     }
     qapla_soil *soil = memory;
     soil->config = *config;
-    qapla_forecaster_init(&soil->forecaster, soil + 1, &soil->progress, config->compute,
-                          config->variant != QAPLA_SOIL_NO_ATTENTION);
+    qapla_forecaster_init(&soil->forecaster, soil + 1, config->compute);
     soil->retained.answers.refill_point = NAN;
     qapla_soil_learn_again(soil);
     return soil;
@@ -95,25 +92,22 @@ static void train_batch(qapla_soil *soil, qapla_effort effort) {
     bool sound = !is_holding(tracking) && tracking->probe.health == PROBE_TRUSTED;
     uint32_t divisor = effort == QAPLA_EFFORT_FULL      ? 1
                        : effort == QAPLA_EFFORT_REDUCED ? LOW_BATTERY_DIVISOR
-                                                        : UINT32_MAX;
+                                                        : UINT16_MAX;
     uint32_t due_h = at_most(tracking->untrained_h, 2 * BATCH_H);
     uint32_t retraining = at_most(soil->retraining_steps, RETRAINING_STEPS_A_READING / divisor);
-    for (uint32_t steps = retraining + (learns && sound ? due_h / divisor : 0); steps > 0; steps--) {
+    for (uint32_t steps = retraining + (learns && sound ? due_h / divisor / HOURS_A_STEP : 0); steps > 0; steps--) {
         qapla_forecaster_train(&soil->forecaster, &soil->history, &tracking->scale);
     }
     soil->retraining_steps -= retraining;
     tracking->batch_hour = soil->history.clock.hours;
-    tracking->untrained_h = due_h % divisor;
+    tracking->untrained_h = due_h % (divisor * HOURS_A_STEP);
 }
 
-static void forecast(qapla_soil *soil, bool new_hour) {
+static void forecast(qapla_soil *soil) {
     soil_tracking *tracking = &soil->retained.tracking;
-    bool with_transformer = soil->config.variant != QAPLA_SOIL_GUARDS_ALONE && soil->retraining_steps == 0;
-    soil_forecast raw = qapla_forecaster_predict(&soil->forecaster, &soil->history, &tracking->scale, with_transformer);
-    if (soil->config.variant != QAPLA_SOIL_NO_ANALOGUES) {
-        qapla_blend_analogues(&raw, &soil->history, &tracking->scale);
-    }
-    if (new_hour && !is_holding(tracking)) {
+    qapla_soil_variant variant = soil->retraining_steps > 0 ? QAPLA_SOIL_GUARDS_ALONE : soil->config.variant;
+    soil_forecast raw = qapla_forecaster_predict(&soil->forecaster, variant);
+    if (!is_holding(tracking)) {
         qapla_calibration_update(&tracking->calibration, &soil->history, &tracking->scale, &raw);
     }
     tracking->forecast =
@@ -167,11 +161,16 @@ const qapla_soil_result *qapla_soil_observe(qapla_soil *soil, const qapla_soil_r
     uint32_t new_hours = believed ? take_moisture(soil, before) : 0;
     result->wants_checkpoint = history->clock.hours - tracking->batch_hour >= BATCH_H || rewrites_old_hours ||
                                (soil->retraining_steps > 0 && reading->effort != QAPLA_EFFORT_NONE);
+    if (result->wants_checkpoint || new_hours > 0) {
+        qapla_soil_recall(&soil->forecaster.memory, history, &tracking->scale);
+    }
     if (result->wants_checkpoint) {
         train_batch(soil, reading->effort);
     }
+    if (new_hours > 0) {
+        forecast(soil);
+    }
     if (believed) {
-        forecast(soil, new_hours > 0);
         state_evidence evidence = qapla_soil_evidence(soil);
         qapla_states_see_moisture(&tracking->states, &evidence, elapsed_s);
     }

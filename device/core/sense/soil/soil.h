@@ -42,9 +42,8 @@ typedef enum {
     QAPLA_SOIL_AS_SHIPPED,
     QAPLA_SOIL_STOP_AFTER_COMMISSIONING,
     QAPLA_SOIL_UNTRAINED_TRANSFORMER,
-    QAPLA_SOIL_GUARDS_ALONE, /* no transformer */
-    QAPLA_SOIL_NO_ATTENTION,
-    QAPLA_SOIL_NO_ANALOGUES,
+    QAPLA_SOIL_GUARDS_ALONE, /* no transformer, and no training */
+    QAPLA_SOIL_NO_ATTENTION, /* every remembered hour has the same weight */
 } qapla_soil_variant;
 
 /* All zeros is the firmware's learner. */

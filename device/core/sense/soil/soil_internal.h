@@ -38,7 +38,6 @@ struct qapla_soil {
     qapla_soil_config config;
     soil_retained retained;
     soil_history history;
-    forecaster_progress progress;
     uint32_t retraining_steps; /* still to take before the transformer is believed */
     soil_forecaster forecaster;
 };

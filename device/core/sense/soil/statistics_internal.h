@@ -11,6 +11,15 @@ static inline uint32_t at_most(uint32_t value, uint32_t limit) {
     return value < limit ? value : limit;
 }
 
+/* Quicker than fminf and fmaxf, for values that cannot be NAN. */
+static inline float lower(float a, float b) {
+    return a < b ? a : b;
+}
+
+static inline float higher(float a, float b) {
+    return a > b ? a : b;
+}
+
 static inline float clamp(float value, float low, float high) {
     return value < low ? low : value > high ? high : value;
 }

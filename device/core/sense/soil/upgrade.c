@@ -12,13 +12,9 @@ const qapla_stored_part qapla_soil_untagged_checkpoint[] = {
     {TAG_HISTORY, 1, 0, 12976},
     {TAG_FIRST_RELEASE_PLOT, 1, 13076, 240},
     {TAG_ACCEPTED_LOW, 1, 13312, 4},
-    {TAG_PROGRESS, 1, 14928, 24},
     {TAG_STATE, 1, 14988, 1},
     {TAG_FAULT, 1, 14992, 1},
     {TAG_USER_REFILL_POINT, 1, 15080, 4},
-    {TAG_AVERAGED_WEIGHTS, 1, 15096, 18596},
-    {TAG_WEIGHTS, 1, 33692, 18596},
-    {TAG_OPTIMIZER, 1, 52288, 5972},
     {0},
 };
 

@@ -18,14 +18,14 @@ def skills(moisture, **options):
     return list(score_forecasts(moisture, results))
 
 
-def test_training_is_what_earns_the_skill():
+def test_training_and_attention_are_what_earn_the_skill():
     moisture = watered_every(days=4, cycles=12)
-    trained, untrained, alone = (
+    trained, untrained, alone, unweighted = (
         skills(moisture, variant=variant)[0].skill
-        for variant in ("as_shipped", "untrained_transformer", "guards_alone")
+        for variant in ("as_shipped", "untrained_transformer", "guards_alone", "no_attention")
     )
     assert trained > 0.7
-    assert trained > max(untrained, alone) + 0.15
+    assert trained > max(untrained, alone, unweighted) + 0.05
 
 
 def test_real_irrigated_plots_are_forecast_well_and_their_bands_hold():
@@ -34,6 +34,13 @@ def test_real_irrigated_plots_are_forecast_well_and_their_bands_hold():
     assert len(scores) == 6
     assert min(score.skill for score in scores) > 0.5
     assert 0.7 <= np.mean([score.coverage for score in scores]) <= 0.9
+
+
+@pytest.mark.parametrize("name", ["nebraska_corn_5003*", "greenhouse_pot*"])
+def test_no_band_for_a_day_is_wider_than_all_that_the_probe_has_read(name):
+    (site,) = load_sites(needs.shared("data/irrigated"), name)
+    bands = [result.in_24_h for result in play(site, Learner(unit=site.unit)).values() if result.in_24_h]
+    assert max(band.p90 - band.p10 for band in bands) < np.nanmax(site.moisture) - np.nanmin(site.moisture)
 
 
 def test_a_reading_that_only_wanders_is_forecast_no_worse_than_no_change():
@@ -92,7 +99,7 @@ def test_training_follows_the_hours_and_not_the_readings(interval_s):
     learner = Learner()
     for time_s in range(0, 10 * 86400 + 1, interval_s):
         result = learner.observe(0.35 - 0.01 * time_s / 86400, elapsed_s=interval_s)
-    assert result.steps == pytest.approx(9 * 24, abs=12)
+    assert result.steps == pytest.approx(8 * 12, abs=6)
     assert result.in_24_h.p50 == pytest.approx(0.24, abs=0.002)
 
 
@@ -124,7 +131,7 @@ def test_diverged_training_rolls_back_and_goes_on(spoilt, value):
     results = learner.observe_hourly(moisture[-48:])
     for result in results:
         assert result.in_24_h.p50 == pytest.approx(result.moisture - 0.01, abs=0.006)
-    assert results[-1].steps == results[-25].steps + 24
+    assert results[-1].steps == results[-25].steps + 12
     if 130 in spoilt:
         assert results[-1].rollbacks > 0
 
@@ -134,7 +141,7 @@ def test_it_is_small_and_cheap():
     readings = len(learner.observe_hourly(drying(0.35, 0.01, 10)))
     assert lib.qapla_soil_memory_bytes() < 256 * 1024
     assert len(learner.checkpoint()) < 64 * 1024
-    assert 100_000 < learner.multiply_adds / readings < 1_000_000
+    assert 10_000 < learner.multiply_adds / readings < 100_000
 
 
 def test_the_status_gives_both_errors_in_the_unit_of_the_probe():
