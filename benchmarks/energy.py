@@ -1,7 +1,7 @@
 """`make bench-energy`: the energy budget, as counted operations times currents. Nothing is measured on a board.
 
 The node's own main loop runs on the PC port, which counts its boots, sensor time, flash work and airtime. A day of the
-same life under qemu counts its instructions. docs/methods/power.md gives the source of each current.
+same life under qemu counts its instructions. docs/evidence.md has the result.
 """
 
 import json
@@ -40,6 +40,7 @@ CYCLES_PER_INSTRUCTION, PSRAM_MA, BOOT_S, RADIO_AND_DIVIDER_ASLEEP_MA = 3, 10, 0
 FLASH_MA, SECTOR_ERASE_S, BLOCK_ERASE_S, PAGE_S, PAGE_BYTES = 20, 0.045, 0.15, 0.0004, 256
 READ_BYTES_PER_S, READ_CALL_S = 5e6, 30e-6
 TRANSMIT_MA, RECEIVE_MA, RADIO_START_S = 90, 5, 0.05
+# The IIS3DWB's current is from its datasheet. These times, and the probes', are the drivers'.
 ACCELEROMETER_MA, SETTLING_S, BATTERY_CHECK_S = 1.1, 0.045, 0.025
 PROBES = {"capacitive": (1.1, 6), "modbus": (2.1, 80)}  # Seconds powered, and mA with any boost converter.
 # The first window's delay, and the second's spreading factor, as each server is set up by default for Europe.

@@ -1,4 +1,4 @@
-"""A node's settings. The C core knows their names, limits and defaults; docs/farm/provisioning.md lists them."""
+"""A node's settings. The C core knows their names, limits and defaults; docs/settings.md lists them."""
 
 from collections.abc import Iterator, Mapping
 from itertools import count, takewhile

@@ -23,7 +23,7 @@ def run(*arguments):
 
 
 def test_the_manuals_example_loads_also_as_notepad_saves_it(tmp_path, monkeypatch):
-    example = re.search(r"```toml\n(.*?)```", (needs.ROOT / "docs/farm/gateway.md").read_text(), re.DOTALL)[1]
+    example = re.search(r"```toml\n(.*?)```", (needs.ROOT / "docs/settings.md").read_text(), re.DOTALL)[1]
     monkeypatch.setenv("TTN_API_KEY", "hush")
     clean, notepad = tmp_path / "clean.toml", tmp_path / "notepad.toml"
     clean.write_text(example)

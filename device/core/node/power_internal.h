@@ -1,4 +1,4 @@
-/* How hard to train, and how deeply to sleep. docs/methods/power.md has the budget behind the constants. */
+/* How hard to train, and how deeply to sleep. benchmarks/energy.py has the budget behind the constants. */
 #ifndef QAPLA_NODE_POWER_INTERNAL_H
 #define QAPLA_NODE_POWER_INTERNAL_H
 

@@ -1,4 +1,4 @@
-/* What provisioning decides, typed, shown and stored as `name=value`. docs/farm/provisioning.md lists the settings. */
+/* What provisioning decides, typed, shown and stored as `name=value`. docs/settings.md lists the settings. */
 #ifndef QAPLA_NODE_SETTINGS_H
 #define QAPLA_NODE_SETTINGS_H
 

@@ -1,4 +1,5 @@
-/* LoRaWAN through RadioLib. The node keeps the duty cycle, the back-off and the counters that must never repeat. */
+/* LoRaWAN through RadioLib. The node keeps the duty cycle, the back-off and the counters that must never repeat.
+ * RadioLib counts a DevNonce only after sending it, and forgets frames and its DutyCycleReq check at each restart. */
 #include <stdlib.h>
 #include <string.h>
 

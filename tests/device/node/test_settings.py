@@ -149,5 +149,5 @@ def test_a_key_shows_in_no_message():
 
 
 def test_the_manual_lists_every_setting():
-    manual = (ROOT / "docs/farm/provisioning.md").read_text()
+    manual = (ROOT / "docs/settings.md").read_text()
     assert [name for name in NAMES if f"`{name}`" not in manual] == []

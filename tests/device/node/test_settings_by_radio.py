@@ -347,6 +347,6 @@ def test_the_codes_on_the_air_never_move():
 
 
 def test_the_manual_marks_just_those_that_may_go():
-    rows = [line.split("|") for line in (ROOT / "docs/farm/provisioning.md").read_text().splitlines()]
+    rows = [line.split("|") for line in (ROOT / "docs/settings.md").read_text().splitlines()]
     marked = [row[1] for row in rows if len(row) == 6 and row[3].strip() in ("yes", "asks")]
     assert [name for name in NAMES if any(f"`{name}`" in cell for cell in marked)] == names_by_radio(None)
