@@ -9,6 +9,11 @@ from functools import cached_property
 from qapla_datasets.errors import DataError
 
 MOST_LISTED, LONGEST_LISTED_NAME = 40, 400
+IDENTITY_WORDS = frozenset(
+    {"id", "name", "line", "device", "dev", "sensor", "probe", "station", "node", "logger", "depth", "port", "plot"}
+    | {"site", "location", "serial", "bed", "variable", "parameter", "entity", "identifier", "eui", "axis", "address"}
+)
+QUALIFIERS = frozenset({"no", "nr", "num", "number", "code", "cm", "m", "in", "end", "soil"})
 
 
 def words(text: str) -> list[str]:
@@ -46,6 +51,11 @@ class Column:
         return frozenset(words(self.name))
 
     @property
+    def identifies(self) -> bool:
+        """Its name says that it tells which sensor a row is from."""
+        return bool(self.words & IDENTITY_WORDS) and self.words <= IDENTITY_WORDS | QUALIFIERS
+
+    @property
     def typical(self) -> str:
         """From among the examples, away from a damaged first row or a footer."""
         return self.examples[(len(self.examples) - 1) // 2]
@@ -64,6 +74,11 @@ def listing(columns: Sequence[Column]) -> str:
         examples = ", ".join(repr(cell)[1:-1][:24] + "…" * (len(cell) > 24) for cell in column.examples[:3])
         lines.append(f"\n  {column.index + 1:>3}  {column.name[:LONGEST_LISTED_NAME]:<20}  {examples}".rstrip())
     return "".join(lines) + (f"\n  and {len(columns) - MOST_LISTED} more" if len(columns) > MOST_LISTED else "")
+
+
+def several_sources(column: Column, labels: Sequence[str], plural: str) -> DataError:
+    choices = "".join(f"\n  --where {f'{column.name or column.index + 1}={label}'!r}" for label in labels[:12])
+    return DataError(f"it holds {len(labels)} {plural}, which {column} tells apart. Choose one:{choices}")
 
 
 def pick(columns: Sequence[Column], wanted: str, option: str) -> Column:

@@ -14,6 +14,17 @@ class DamagedError(DataError):
 
 
 @contextmanager
+def as_damage(complaint: str, *kinds: type[Exception]) -> Iterator[None]:
+    """Passes on what a library raises about a file, after this complaint."""
+    try:
+        yield
+    except (DataError, MemoryError):
+        raise
+    except kinds as error:
+        raise DamagedError(f"{complaint}: {getattr(error, 'error_string', error)}") from error
+
+
+@contextmanager
 def naming(path: Path) -> Iterator[None]:
     """Puts the file's name before any complaint about it."""
     try:

@@ -264,7 +264,8 @@ def test_the_amount_counts_the_deeper_probes(write, tmp_path, stored):
 
     def water_mm(*options):
         database = ["--db", tmp_path / f"{len(options)}.db"] * stored
-        said = qapla("replay", "soil", path, "--column", 2, "--crop", "maize", *database, *options).stdout
+        plot = ["--crop", "maize", "--field-capacity", 0.32]
+        said = qapla("replay", "soil", path, "--column", 2, *plot, *database, *options).stdout
         return int(said.rpartition(" mm")[0].split()[-1])
 
     assert water_mm() < 0.6 * water_mm("--deeper-columns", "none")

@@ -17,6 +17,8 @@ from qapla_device.settings import Settings
 from qapla_device.vibration_learner import Nameplate
 from qapla_gateway.text import duration
 
+UNKNOWN_SCALE = "with the g that one count, one volt or a sound's full scale stands for"
+
 
 def replay(
     files: Files,
@@ -31,7 +33,10 @@ def replay(
     recording, bursts = all_axes.first, iter(all_axes)
     first, first_axes_g = next(bursts)
     if files.database and recording.scale != Scale.KNOWN:
-        raise DataError(f"{files.recording}: stored reports hold zones. Give its scale with --g-per-unit, 1 for g")
+        scale = "1 if it is in g, or 0.102 for m/s²" if recording.scale == Scale.ASSUMED else UNKNOWN_SCALE
+        raise DataError(
+            f"{files.recording}: stored reports hold zones, which need its scale. Pass --g-per-unit {scale}"
+        )
     timeline = Timeline[VibrationResult](recording.has_clock)
     picture, last_running = None, None
     if files.plot:

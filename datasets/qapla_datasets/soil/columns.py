@@ -7,19 +7,20 @@ from qapla_datasets.columns import Column, folded, listing, phrase, pick
 from qapla_datasets.errors import DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import SoilOptions
-from qapla_datasets.soil.units import TENSION, share_a_unit
+from qapla_datasets.units import METRES, TENSION, headed_soil_unit
 
 MOISTURE = re.compile(
-    r"moist|water content|soil (water|hum)|\b(vwc|swc|vsm|sms?|theta|θ)\b|bodenfeucht|hum\w* (del? |du )?(suelo|sol)"
+    r"moist|water (content|soil)|soil (water|hum)|\b(vwc|swc|vsm|sms?|theta|θ)\b|bodenfeucht"
+    r"|hum\w* (del? |du )?(suelo|sol)"
 )
 TEMPERATURE = re.compile(r"\b(temp|temperat\w+|t|ts|sto?)\b|(soil ?|boden|\bs)te?mp|tsoil|thermistor.* (deg)?[cf]$")
 SAYS_SOIL = re.compile(r"soil|boden|bodem|ground|substrat|\b(suelo|suolo|terreno|solo?|ts|sto?|ste?mp)\b")
 WEATHER = re.compile(r"hum|luftfeucht|\b(rh|wind\w*|dew\w*|baro\w*)\b")
 AIR_TEMPERATURE = re.compile(r"\b(air|ambient) ?t|\bt\w* ?air\b")
+ELSEWHERE = re.compile(r"\bwater te?mp|\b(tank|enclosure|case|chip|mcu|room|inside)\b")
 CONDUCTIVITY = re.compile(r"conduct|\bec\b")  # A probe that measures it has a thermometer of its own.
 HEIGHT = re.compile(r"(?<![\d.,])(1[.,]5|[2-9]|10) ?m(?=avg|min|max|mean|$|[^a-z3^])|\bdht")
 DEPTH = re.compile(r'(\d+(?:[.,]\d+)?)[ _]?(cm|mm|m(?![3^/])|inch(?:es)?|in|")(?![a-z])')
-CM_PER_UNIT = {"cm": 1.0, "mm": 0.1, "m": 100.0, "in": 2.54, '"': 2.54}
 MOST_DEEPER, DEEPEST_CM = 2, 255
 NOT_A_READING = {"flag", "qc", "quality", "status", "std", "sd", "unit", "units", "id"}
 NOT_THE_SOIL = frozenset(
@@ -52,6 +53,7 @@ def temperature_column(
         return None if wanted.casefold() == "none" else pick(every, wanted, "--temperature-column")
     others = [column for column in numeric if column is not moisture]
     thermometers = [c for c in _of_soil(TEMPERATURE, others) if not HEIGHT.search(folded(c.name))]
+    thermometers = [c for c in thermometers if _called(SAYS_SOIL, [c]) or not _called(ELSEWHERE, [c])]
     weather = [column for column in _called(WEATHER, others) if not MOISTURE.search(phrase(column.name))]
     in_doubt = weather or (_called(SAYS_SOIL, [moisture]) and not _called(CONDUCTIVITY, others))
     needs_saying = in_doubt and not _called(AIR_TEMPERATURE, others)
@@ -86,7 +88,7 @@ def deeper_columns(
     else:
         is_one_profile = _depth_cm(top) and len(set(map(_depth_cm, kin))) == len(kin)
         deeper = kin[:MOST_DEEPER] if is_one_profile else []
-    if odd := [column for column in deeper if column is top or not share_a_unit(top, column)]:
+    if odd := [c for c in deeper if c is top or headed_soil_unit(c) not in (None, headed_soil_unit(top))]:
         raise DataError(f"{odd[0]} is not another probe in the unit of {top}. Choose with --deeper-columns")
     depths_cm = told_cm or [_depth_cm(column) for column in (top, *deeper) if deeper]
     if depths_cm and (len(depths_cm) != 1 + len(deeper) or not _go_down(depths_cm)):
@@ -128,7 +130,7 @@ def _position(name: str) -> set[str]:
 def _depth_cm(column: Column) -> float:
     """0 unless its name gives a depth with its unit, since a bare number may be a port's."""
     depth = DEPTH.search(folded(column.name))
-    depth_cm = round(float(depth[1].replace(",", ".")) * CM_PER_UNIT[depth[2][:2]]) if depth else 0
+    depth_cm = round(float(depth[1].replace(",", ".")) * 100 * METRES.get(depth[2], METRES["in"])) if depth else 0
     return depth_cm if depth_cm <= DEEPEST_CM else 0
 
 

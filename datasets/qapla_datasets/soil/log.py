@@ -13,15 +13,15 @@ from qapla_datasets.errors import DataError, naming
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import SoilOptions
 from qapla_datasets.soil.columns import deeper_columns, holds_moisture_and_tension, moisture_column, temperature_column
-from qapla_datasets.soil.probes import ProbeCheck
-from qapla_datasets.soil.temperature import in_celsius
-from qapla_datasets.soil.units import rises_when_drier, with_unit
+from qapla_datasets.soil.probes import MOST_LABELS, Labels, refuse_mixed
+from qapla_datasets.soil.units import in_celsius, with_unit
 from qapla_datasets.tables.cells import Kind
 from qapla_datasets.tables.dates import settle_order
 from qapla_datasets.tables.numbers import MISSING_CODES
 from qapla_datasets.tables.readers import Reader, text_reader
 from qapla_datasets.tables.table import Table, open_table
 from qapla_datasets.tables.timestamps import example_of, find_timestamps, note_unread_times
+from qapla_datasets.units import rises_when_drier
 
 __all__ = ["read_soil_log"]
 
@@ -66,17 +66,23 @@ def read_soil_log(
             raise DataError(f"{moisture} holds the time. Choose another with --column:{listing(numeric)}")
         temperature = temperature_column(numeric, table.columns, moisture, options, notes)
         deeper, depths_cm = deeper_columns(numeric, table.columns, moisture, options, notes)
-        probes = ProbeCheck([c for c in table.columns if c not in (*timing, moisture, temperature, *deeper)])
+        others = [column for column in table.columns if column not in (*timing, moisture, temperature, *deeper)]
+        labels = [Labels(column) for column in others if len(set(column.examples)) <= MOST_LABELS]
 
-        readers = [table.numbers(column) for column in (moisture, temperature or moisture)]
-        readers += [_or_missing(table.numbers(column)) for column in deeper]
-        values = _read_values(table, [*readers, *([timestamps] if timestamps else [])], probes, on_progress)
-        levels, degrees, *deeper_levels = map(_without_codes, values[: len(readers)])
+        readers = [*(each.reader for each in labels), timestamps or table.numbers(moisture)]
+        readers += [table.numbers(column) for column in (moisture, temperature or moisture)]
+        blocks = []
+        for block in table.read([*readers, *(_or_missing(table.numbers(column)) for column in deeper)]):
+            blocks.append(block)
+            on_progress(table.lines.share_read)
+        values = [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
+        times, *numbers = values[len(labels) :]
+        levels, degrees, *deeper_levels = map(_without_codes, numbers)
         if timestamps:
-            times_s = values[-1][:, settle_order(values[-1], example_of(timestamps), options.date_order)]
+            times_s = times[:, settle_order(times, example_of(timestamps), options.date_order)]
         else:
             times_s = np.arange(len(levels), dtype=np.float64) * (options.interval_s or 0.0)
-        probes.refuse_mixed(times_s, levels)
+        refuse_mixed(times_s, levels, zip(labels, values, strict=False))
         kept = _in_time_order(times_s, levels, notes)
         if not len(kept):
             raise DataError(f"{moisture} holds no readings. Choose another with --column:{listing(numeric)}")
@@ -114,17 +120,6 @@ def _with_unit_beside(column: Column, table: Table) -> Column:
         return column
     units = set(table.head(text_reader(following[0]))) - {""}
     return replace(column, unit=units.pop()) if len(units) == 1 else column
-
-
-def _read_values(
-    table: Table, readers: list[Reader], probes: ProbeCheck, on_progress: Callable[[float], None]
-) -> list[NDArray[np.float64]]:
-    blocks = []
-    for block in table.read([*readers, *map(text_reader, probes.columns)]):
-        blocks.append(block[: len(readers)])
-        probes.add(block[len(readers) :])
-        on_progress(table.lines.share_read)
-    return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
 
 
 def _without_codes(values: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -1,76 +1,67 @@
 """Notices when the rows of one file come from several probes, which a node must never see mixed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
-from qapla_datasets.columns import Column
+from qapla_datasets.columns import Column, several_sources
 from qapla_datasets.errors import DataError
-from qapla_datasets.tables.readers import Values, distinct
+from qapla_datasets.tables.readers import Faults, Reader, Values, distinct
 
 MOST_LABELS = 250
 DAYLIGHT_SAVING_S = 3600
 FEW_RUNS = 20
-IDENTITY_WORDS = frozenset(
-    {"id", "name", "line", "device", "dev", "sensor", "probe", "station", "node", "logger", "depth", "port", "plot"}
-    | {"site", "location", "serial", "bed", "variable", "parameter", "entity", "identifier", "eui"}
-)
-QUALIFIERS = frozenset({"no", "nr", "num", "number", "code", "cm", "m", "in", "end", "soil"})
 
 
-class ProbeCheck:
-    """Follows each column that has only a few values, as one that labels probes would."""
+class Labels:
+    """Reads a column that has only a few values, as one that labels probes would, as a number for each row."""
 
-    def __init__(self, columns: Sequence[Column]) -> None:
-        self.columns = [column for column in columns if len(set(column.examples)) <= MOST_LABELS]
-        self._labels: dict[int, dict[str, int]] = {place: {} for place in range(len(self.columns))}
-        self._label_of_row = [bytearray() for _ in self.columns]
+    def __init__(self, column: Column) -> None:
+        self.column, self.numbers = column, dict[str, int]()
+        self.reader = Reader([column], self._read)
 
-    def add(self, cells: Sequence[Values]) -> None:
-        """The next rows of each of `columns`."""
-        for place, labels in list(self._labels.items()):
-            texts, text_of_row = distinct(cells[place])
-            numbers = np.array([labels.setdefault(text.strip(), len(labels)) for text in texts])
-            self._label_of_row[place] += numbers[text_of_row].astype(np.uint8).tobytes()
-            if len(labels) > MOST_LABELS:
-                del self._labels[place]
-
-    def refuse_mixed(self, times_s: NDArray[np.float64], moisture: NDArray[np.float64]) -> None:
-        """Takes the time and moisture of each row that was added, in the file's order."""
-        present = np.isfinite(moisture)
-        times_s, moisture = times_s[present], moisture[present]
-        mixed = _is_mixed(times_s, moisture)
-        for index, labels in sorted(self._labels.items(), key=lambda item: max(map(len, item[1]))):
-            column = self.columns[index]
-            identifies = column.words & IDENTITY_WORDS and column.words <= IDENTITY_WORDS | QUALIFIERS
-            if not 1 < len(labels) <= len(times_s) / 2 or not (identifies or mixed):
-                continue
-            label_of_row = np.frombuffer(self._label_of_row[index], np.uint8)[present]
-            groups = [label_of_row == label for text, label in labels.items() if text]
-            if identifies:
-                separates = _overlap([times_s[group] for group in groups])
-            else:
-                separates = 1 < len(groups) <= FEW_RUNS and not any(_is_mixed(times_s[g], moisture[g]) for g in groups)
-            if separates:
-                name = column.name or column.index + 1
-                choices = "".join(f"\n  --where {f'{name}={label}'!r}" for label in list(labels)[:12])
-                raise DataError(f"it holds {len(labels)} probes, which {column} tells apart. Choose one:{choices}")
-        if mixed:
-            raise DataError(
-                "it holds different readings for the same period, as if from several probes. "
-                "Choose one probe's rows with --where COLUMN=VALUE, or split the file. "
-                "If its times are only too coarse, pass --interval"
-            )
+    def _read(self, cells: Sequence[Values], _faults: Faults) -> Values:
+        if len(self.numbers) > MOST_LABELS:
+            return np.zeros(len(cells[0]), np.uint8)
+        texts, text_of_row = distinct(cells[0])
+        numbers = np.array([self.numbers.setdefault(text.strip(), len(self.numbers)) for text in texts])
+        return numbers[text_of_row].astype(np.uint8)
 
 
-def _overlap(groups_s: list[NDArray[np.float64]]) -> bool:
+def refuse_mixed(times_s: Values, moisture: Values, labelled: Iterable[tuple[Labels, Values]]) -> None:
+    """Takes the time, the moisture and the labels of each row, in the file's order."""
+    present = np.isfinite(moisture)
+    times_s, moisture = times_s[present], moisture[present]
+    mixed = _is_mixed(times_s, moisture)
+    for labels, label_of_row in sorted(labelled, key=lambda each: max(map(len, each[0].numbers))):
+        column, identifies = labels.column, labels.column.identifies
+        if not (identifies or mixed) or len(labels.numbers) > MOST_LABELS:
+            continue
+        texts = {text: label for text, label in labels.numbers.items() if label in label_of_row}
+        if not 1 < len(texts) <= len(times_s) / 2:
+            continue
+        groups = [label_of_row[present] == label for text, label in texts.items() if text]
+        if identifies:
+            separates = _overlap([times_s[group] for group in groups])
+        else:
+            separates = 1 < len(groups) <= FEW_RUNS and not any(_is_mixed(times_s[g], moisture[g]) for g in groups)
+        if separates:
+            raise several_sources(column, list(texts), "probes")
+    if mixed:
+        raise DataError(
+            "it holds different readings for the same period, as if from several probes. "
+            "Choose one probe's rows with --where COLUMN=VALUE, or split the file. "
+            "If its times are only too coarse, pass --interval"
+        )
+
+
+def _overlap(groups_s: list[Values]) -> bool:
     spans = sorted((group.min(), group.max()) for group in groups_s if len(group) > 1)
     return any(later[0] < earlier[1] for earlier, later in pairwise(spans))
 
 
-def _is_mixed(times_s: NDArray[np.float64], moisture: NDArray[np.float64]) -> bool:
+def _is_mixed(times_s: Values, moisture: Values) -> bool:
     if len(times_s) < 2:
         return False
     order = np.lexsort((moisture, times_s))

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate, zip_longest
 
 from qapla_datasets.columns import Column
@@ -20,74 +19,56 @@ from qapla_datasets.tables.separator import find_separator, refuse_split_numbers
 MAX_COLUMNS = 2**16
 
 
-@dataclass(frozen=True)
 class Description:
-    layout: str | None
-    separator: str
-    decimal_mark: str | None
-    header_line: int  # From 1, or 0 for none.
-    first_line: int
-    preamble: list[str]  # The rows before the first row of data.
-    width: int  # The cells in a usual row of data. The header may name more.
-    columns: list[Column]
-    kinds: list[Kind]
-    labels: frozenset[str]  # The first cells of the details above the data, which a logger may write again.
+    def __init__(self, head: Sequence[str], options: TableOptions) -> None:
+        line_numbers = list(accumulate((row.count("\n") for row in head), initial=1))
+        self.layout, header_line, first_line = _stated_lines("".join(head), options)
+        if (last_stated := max(header_line or 0, first_line or 0)) > line_numbers[len(head) - 1]:
+            raise DamagedError(f"it holds no rows of numbers from line {last_stated} on")
+        below = bisect_left(line_numbers, first_line or (header_line or 0) + 1)
+        self.separator, kinds = _usual_row(head, below, options)
+        self.width = len(kinds)  # Of a usual row of data. The header may name more.
+        rows = [split_line(line, self.separator) for line in head]
+        labels = rare_labels(rows)
+        start = below if first_line else first_data_row(rows, kinds, labels, below)
+        if start is None:
+            raise _no_numbers(head, self.separator)
+        self.first_line, self.preamble = line_numbers[start], head[:start]
+        self.rows_above, self.first_rows = rows[:start], rows[start:]
+        # The first cells of the details above the data, which a logger may write again.
+        self.labels = labels & {row[0] for row in self.rows_above if row}
+
+        above = [aligned(row, kinds, self.separator, head[start : start + 2]) for row in self.rows_above]
+        data = [row for row in self.first_rows if self.labels.isdisjoint(row[:1])]
+        names_at = bisect_left(line_numbers, header_line) if header_line else None
+        header = header_rows(above, kinds, self.separator, names_at)
+        names_at = row_of_names(header, self.width) if header_line is None else names_at
+        self.header_line = 0 if names_at is None else line_numbers[names_at]
+        if self.layout.names:
+            self.columns = name_columns({0: list(self.layout.names)}, 0, [], data, self.width)
+        else:
+            self.columns = name_columns(header, names_at, labelled_units(above), data, self.width)
+        if above and self.separator == "," and not options.decimal_mark:
+            refuse_split_numbers(above[-1], data[len(data) // 2 :][:TYPICAL_ROWS])
+        self.kinds = [
+            usual_kind(column.examples[:TYPICAL_ROWS]) if kind == Kind.MISSING or not column.examples else kind
+            for column, kind in zip(self.columns, kinds + [Kind.MISSING] * len(self.columns), strict=False)
+        ]
+        numbers = (cell for column in self.columns_of(Kind.NUMBER) for cell in column.examples[:20])
+        self.decimal_mark = options.decimal_mark or decimal_mark_of(numbers)
+
+    def columns_of(self, *kinds: Kind) -> list[Column]:
+        return [column for column in self.columns if self.kinds[column.index] in kinds]
 
     def __str__(self) -> str:
         separator = next((name for name, sign in SEPARATORS.items() if sign == self.separator), self.separator)
         return (
-            f"The {self.layout or 'text'} table was read as --separator {separator} --header-line {self.header_line} "
+            f"The {self.layout.name} table was read as --separator {separator} --header-line {self.header_line} "
             f"--first-line {self.first_line} --decimal {'comma' if self.decimal_mark == ',' else 'point'}."
         )
 
 
-def describe(head: Sequence[str], options: TableOptions) -> Description:
-    line_numbers = list(accumulate((row.count("\n") for row in head), initial=1))
-    layout, header_line, first_line = _stated_lines("".join(head), options)
-    if max(header_line or 0, first_line or 0) > line_numbers[len(head) - 1]:
-        raise DamagedError(f"it holds no rows of numbers from line {max(header_line or 0, first_line or 0)} on")
-    below = bisect_left(line_numbers, first_line or (header_line or 0) + 1)
-    separator, kinds = _usual_row(head, below, options)
-    rows = [split_line(line, separator) for line in head]
-    labels = rare_labels(rows)
-    start = below if first_line else first_data_row(rows, kinds, labels, below)
-    if start is None:
-        raise _no_numbers(head, separator)
-
-    above = [aligned(row, kinds, separator, head[start : start + 2]) for row in rows[:start]]
-    labels &= {row[0] for row in rows[:start] if row}
-    data = [row for row in rows[start:] if labels.isdisjoint(row[:1])]
-    header = header_rows(above, kinds, separator, bisect_left(line_numbers, header_line) if header_line else None)
-    if header_line is None:
-        names_at = row_of_names(header, len(kinds))
-    else:
-        names_at = bisect_left(line_numbers, header_line) if header_line else None
-    if layout and layout.names and not header_line:
-        columns = name_columns({0: list(layout.names)}, 0, [], data, len(kinds))
-    else:
-        columns = name_columns(header, names_at, labelled_units(above), data, len(kinds))
-    if above and separator == "," and not options.decimal_mark:
-        refuse_split_numbers(above[-1], data[len(data) // 2 :][:TYPICAL_ROWS])
-    column_kinds = [
-        usual_kind(column.examples[:TYPICAL_ROWS]) if kind == Kind.MISSING or not column.examples else kind
-        for column, kind in zip(columns, kinds + [Kind.MISSING] * len(columns), strict=False)
-    ]
-    numbers = (cell for c in columns if column_kinds[c.index] == Kind.NUMBER for cell in c.examples[:20])
-    return Description(
-        layout.name if layout else None,
-        separator,
-        options.decimal_mark or decimal_mark_of(numbers),
-        0 if names_at is None else line_numbers[names_at],
-        line_numbers[start],
-        list(head[:start]),
-        len(kinds),
-        columns,
-        column_kinds,
-        labels,
-    )
-
-
-def _stated_lines(text: str, options: TableOptions) -> tuple[Layout | None, int | None, int | None]:
+def _stated_lines(text: str, options: TableOptions) -> tuple[Layout, int | None, int | None]:
     """The line of names and the first line of data, as far as the options or a layout give them."""
     if options.first_line and (options.header_line or 0) >= options.first_line:
         raise DataError("--header-line must come before --first-line")
@@ -95,7 +76,7 @@ def _stated_lines(text: str, options: TableOptions) -> tuple[Layout | None, int 
         if opening := re.match(layout.opening, text):
             header_line = 0 if layout.names else text.count("\n", 0, opening.start("names")) + 1
             return layout, header_line, max(options.first_line or opening[0].count("\n") + 1, header_line + 1)
-    return None, options.header_line, options.first_line
+    return Layout("text", ""), options.header_line, options.first_line
 
 
 def _usual_row(head: Sequence[str], below: int, options: TableOptions) -> tuple[str, list[Kind]]:

@@ -8,14 +8,10 @@ from itertools import accumulate, pairwise
 from qapla_datasets.columns import Column, words
 from qapla_datasets.tables.cells import SPACES, VALUES, Kind, Row, is_comment, kind_of, split_line
 from qapla_datasets.tables.numbers import is_missing, match_number
+from qapla_datasets.units import is_unit
 
 HEADER_ROWS = 6
 STATISTICS = frozenset({"min", "max", "avg", "mean"})
-UNIT = re.compile(
-    r"[(\[].*[)\]]|\S{0,4}[/%°^]\S{0,4}|deg.{0,6}|[mu]?s|sec|m?g|m?v|[cf]|[cm]m|[hkm]pa|cb|[cm]?bars?|centibars?|psi|fahrenheit"
-    r"|utc|ts|rn|avg|smp|tot|units?",
-    re.IGNORECASE,
-)
 SECTION_RULE = re.compile(r"([*=-]{3,}).*\1|\[\w+\]")  # Such as ***End_of_Header*** or [Data].
 FAMILIAR_NAME = re.compile(r"time|date|moist|water|vwc|temp|acc|vib|^[xyz]$", re.IGNORECASE)
 
@@ -101,7 +97,7 @@ def _tidy(cell: str) -> str:
 def _naming_power(row: Row, position: int) -> tuple[bool, int, int, int]:
     """Names are not units, sound familiar, and differ from one another. Between equals, the later row names."""
     distinct = set(filter(None, row))
-    are_units = position > 0 and 2 * sum(bool(UNIT.fullmatch(cell)) for cell in distinct) > len(distinct)
+    are_units = position > 0 and 2 * sum(is_unit(cell) for cell in distinct) > len(distinct)
     is_sparse = 2 * row.count("") >= len(row) or any(kind_of(cell) in VALUES for cell in row)
     familiar = 0 if is_sparse else sum(bool(FAMILIAR_NAME.search(cell)) for cell in row)
     return not are_units, familiar, len(distinct), position
@@ -120,9 +116,7 @@ def _unmerged(names: Row, below: Row | None = None) -> Row:
     if not below:
         return names
     spanning = [names[at] for at in _origins(names)]
-    continued = [
-        bool(under and not name and not UNIT.fullmatch(under)) for name, under in zip(names, below, strict=True)
-    ]
+    continued = [bool(under and not name and not is_unit(under)) for name, under in zip(names, below, strict=True)]
     return [
         f"{spanning[index]} {below[index]}".strip() if below[index] and any(continued[index : index + 2]) else name
         for index, name in enumerate(names)
@@ -137,4 +131,4 @@ def _origins(row: Row) -> list[int]:
 def _reaches(heading: str, name_under: str, name: str) -> bool:
     """A unit stays in its own column, and in those whose names differ from it only in a number, letter or statistic."""
     stems = [{word for word in words(each) if word.isalpha() and len(word) > 1} for each in (name_under, name)]
-    return (stems[0] ^ stems[1]) <= STATISTICS or not (UNIT.fullmatch(heading) or FAMILIAR_NAME.search(name))
+    return (stems[0] ^ stems[1]) <= STATISTICS or not (is_unit(heading) or FAMILIAR_NAME.search(name))

@@ -27,6 +27,7 @@ USCRN_NAMES = (
 LAYOUTS = (
     Layout("Campbell TOA5", r'"?TOA5\b.*\n(?P<names>.*\n)"?TS\b.*\n(?:"")?[,;\t].*\n'),
     Layout("LabVIEW", r"LabVIEW Measurement(?:.*\n)+?(?P<names>X_Value.*\n)"),
+    Layout("Dewesoft", r"Data info\s*\n(?:.*\n)+?Data1\s*\n(?P<names>Time\b.*\n)(?=\s*-?\d)"),
     Layout("USCRN hourly", r"(?=\s*\d+([ \t,;]+\d{8}[ \t,;]+\d{1,4}){2}([ \t,;]+[^\s,;]+){33}\s*\n)", USCRN_NAMES),
 )
 OTHER_FORMATS = {

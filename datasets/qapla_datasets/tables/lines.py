@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-from qapla_datasets.errors import DamagedError
+from qapla_datasets.errors import DamagedError, as_damage
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import TableOptions
 from qapla_datasets.tables.cells import ends_inside_quotes
@@ -55,7 +55,7 @@ class Lines:
 
 
 def _chunks(text: IO[str]) -> Iterator[str]:
-    try:
+    with as_damage("it cannot be read to its end", OSError, EOFError, zlib.error, lzma.LZMAError):
         refuse_other_formats(chunk := text.read(CHUNK_CHARACTERS))
         while chunk:
             chunk += text.readline(MAX_LINE_CHARACTERS)
@@ -66,8 +66,6 @@ def _chunks(text: IO[str]) -> Iterator[str]:
                     chunk += text.readline(MAX_LINE_CHARACTERS)
             yield chunk
             chunk = text.read(CHUNK_CHARACTERS)
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise DamagedError(f"it cannot be read to its end: {error}") from error
 
 
 @contextmanager

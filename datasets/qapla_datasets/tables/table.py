@@ -15,8 +15,8 @@ from qapla_datasets.columns import Column, listing, pick, words
 from qapla_datasets.errors import DamagedError, DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import TableOptions
-from qapla_datasets.tables.cells import SPACES, VALUES, Kind, Row, is_comment, kind_of, split_line, split_rows
-from qapla_datasets.tables.description import describe
+from qapla_datasets.tables.cells import SPACES, VALUES, Kind, Row, is_comment, kind_of, split_rows
+from qapla_datasets.tables.description import Description
 from qapla_datasets.tables.header import only_counts
 from qapla_datasets.tables.lines import Lines, open_lines
 from qapla_datasets.tables.numbers import decimal_mark_of
@@ -31,24 +31,18 @@ UNIT_OF_ALL = re.compile(
 )
 
 
-class Table:
+class Table(Description):
     def __init__(self, lines: Lines, options: TableOptions, notes: Notes) -> None:
         self.lines, self._options, self._notes = lines, options, notes
-        self._described = described = describe(lines.head, options)
-        self.preamble, self.kinds, self.columns = described.preamble, described.kinds, described.columns
-        self._separator = separator = described.separator
-        self._head = [split_line(line, separator) for line in lines.head[len(self.preamble) :]]
-        self._preamble_rows = {_trimmed(split_line(line, separator)) for line in self.preamble}
+        super().__init__(lines.head, options)
+        self._preamble_rows = set(map(_trimmed, self.rows_above))
         self._conditions = [self._condition(text) for text in options.where]
         self._bad_rows: list[tuple[int, DataError]] = []
-        openings = "|".join(map(re.escape, ["#", *described.labels]))
-        self._row_of_no_data = re.compile(rf'\n[ "]*+(?:{openings}|[{re.escape(separator)} "]+\n)')
-        notes.say(str(described))
+        openings = "|".join(map(re.escape, ["#", *self.labels]))
+        self._row_of_no_data = re.compile(rf'\n[ "]*+(?:{openings}|[{re.escape(self.separator)} "]+\n)')
+        notes.say(str(self))
         bare = [row for row in self._preamble_rows if set(map(kind_of, row)) == {Kind.NUMBER} and not only_counts(row)]
         notes.count("Rows of numbers above the data that do not fit its columns, left out", times=len(bare))
-
-    def columns_of(self, *kinds: Kind) -> list[Column]:
-        return [column for column in self.columns if self.kinds[column.index] in kinds]
 
     def under_details(self, column: Column) -> Column:
         """A detail such as `Units: kPa` counts as the topmost of the column's headings."""
@@ -56,17 +50,17 @@ class Table:
         return replace(column, above=(*stated, *column.above))
 
     def numbers(self, column: Column) -> Reader:
-        mark = self._options.decimal_mark or decimal_mark_of(column.examples) or self._described.decimal_mark
+        mark = self._options.decimal_mark or decimal_mark_of(column.examples) or self.decimal_mark
         return number_reader(column, mark, self._options.missing)
 
     def head(self, reader: Reader) -> Values:
         """The values of the first rows that can be read, without using them up."""
         last = max(column.index for column in (*reader.columns, *(column for column, _ in self._conditions)))
-        return self._from_rows([row for row in self._head if len(row) > last], [reader], {})[0][0]
+        return self._from_rows([row for row in self.first_rows if len(row) > last], [reader], {})[0][0]
 
     def read(self, readers: Sequence[Reader]) -> Iterator[list[Values]]:
         """Each reader's values, for many rows at a time. A bad row is an error unless no good one follows it."""
-        found, line_number = False, self._described.first_line
+        found, line_number = False, self.first_line
         for text in self.lines.after(len(self.preamble)):
             lines = text.split("\n")
             values = None if self._bad_rows else self._in_bulk(text, lines, readers)
@@ -89,7 +83,7 @@ class Table:
         wanted = {column.index for reader in readers for column in reader.columns}
         as_text = {column.index for reader in readers if not reader.takes_floats for column in reader.columns}
         as_text |= {column.index for column, _ in self._conditions}
-        width, delimiter = self._described.width, None if self._separator == SPACES else self._separator
+        width, delimiter = self.width, None if self.separator == SPACES else self.separator
         if max(wanted | as_text) >= width or not text.strip() or ('"' in text and delimiter and ' "' in text):
             return None
         for number_type in ("f8", "O"):
@@ -109,14 +103,14 @@ class Table:
     def _row_by_row(self, text: str, first_line: int, readers: Sequence[Reader]) -> list[Values]:
         rows: dict[int, Row] = {}
         unread: dict[int, tuple[Row, DataError]] = {}
-        split, line_number = split_rows(io.StringIO(text), self._separator), first_line - 1
+        split, line_number = split_rows(io.StringIO(text), self.separator), first_line - 1
         unfinished_line = first_line + text.count("\n")  # It has no end, as when a logger lost power.
         try:
             for row in split:
                 line_number = first_line - 1 + split.line_num
                 if not any(row) or (row[0][:1] == "#" and is_comment(row)):
                     continue
-                if row[0] in self._described.labels:
+                if row[0] in self.labels:
                     self._check_repeated_details(_trimmed(row), line_number)
                 elif len(row) == len(self.columns):
                     rows[line_number] = row
@@ -191,12 +185,12 @@ class Table:
     def _has_shifted(self, row: Row, line_number: int, is_unfinished: bool) -> bool:
         """Whether a row of another width has its cells in the wrong columns, and not just more or fewer at its end."""
         width = len(self.columns)
-        if len(row) < width and (self._separator == SPACES or is_unfinished):
+        if len(row) < width and (self.separator == SPACES or is_unfinished):
             return any(kind in VALUES for kind in self.kinds[len(row) :])
         if len(row) < width:
             return not any(kind_of(cell.strip()) in VALUES for cell in row)
         kinds = [kind_of(cell.strip()) for cell in row]
-        if line_number == self._described.first_line and kinds[:width] == self.kinds and self._starts_like_the_rest():
+        if line_number == self.first_line and kinds[:width] == self.kinds and self._starts_like_the_rest():
             self._notes.say(f"The first row has {len(row) - width} more cells than the rest, which were left out.")
             return False
         return Kind.TEXT not in kinds[width - 1 :] and any(kind in VALUES for kind in kinds[width:])

@@ -11,11 +11,12 @@ from datetime import datetime, time, timedelta
 from itertools import islice
 from typing import IO, Any
 
-from qapla_datasets.errors import DamagedError, DataError
+from qapla_datasets.errors import DamagedError, DataError, as_damage
 from qapla_datasets.notes import Notes
 from qapla_datasets.tables.numbers import GROUPED_OR_DECIMAL, match_number
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+UNREADABLE = "it cannot be read as an Excel workbook"  # openpyxl passes on whatever its zip and XML readers raise.
 MAX_UNPACKED_BYTES = 500 * 10**6
 ROWS_LOOKED_AT, FEWEST_ROWS_OF_DATA = 1000, 20
 
@@ -25,22 +26,12 @@ def open_sheet(stored: IO[bytes], wanted: str | None, notes: Notes) -> Iterator[
     import openpyxl  # Only now, since most files are not workbooks.
 
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of styles and extensions that it drops.
-        with _naming_damage():
+        with as_damage(UNREADABLE, Exception):
             if sum(member.file_size for member in zipfile.ZipFile(stored).infolist()) > MAX_UNPACKED_BYTES:
                 raise DataError(f"unpacked, it is over the limit of {MAX_UNPACKED_BYTES // 10**6} MB. Save it as CSV")
             workbook = openpyxl.load_workbook(stored, read_only=True, data_only=True)
         with closing(workbook):
             yield _chunks(_rows(_chosen(workbook.worksheets, wanted, notes)))
-
-
-@contextmanager
-def _naming_damage() -> Iterator[None]:
-    try:
-        yield
-    except DataError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
-        raise DamagedError(f"it cannot be read as an Excel workbook: {error}") from error
 
 
 def _chosen(sheets: list[Any], wanted: str | None, notes: Notes) -> Any:
@@ -67,7 +58,7 @@ def _holds_data(sheet: Any) -> bool:
 
 def _rows(sheet: Any) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # Some programs write a wrong size, which would cut the sheet short.
-    with _naming_damage():
+    with as_damage(UNREADABLE, Exception):
         for cells in sheet.iter_rows():
             row = [_as_shown(cell) for cell in cells]
             while row and not row[-1]:

@@ -17,8 +17,10 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from qapla_datasets.errors import DamagedError, DataError
+from qapla_datasets.errors import DataError, as_damage
 
+DAMAGED = "it is damaged, or not what its name says"
+NUMPY_ERRORS = (ValueError, EOFError, zipfile.BadZipFile, zlib.error, tokenize.TokenError, RuntimeError)
 REAL_KINDS = "iuf"
 MAX_UNPACKED_BYTES = 400 * 10**6
 MATLAB_HEADER_BYTES, MATLAB_COMPRESSED = 128, 15
@@ -59,7 +61,7 @@ def _streamed(name: str, open_stored: Callable[[], IO[bytes]]) -> Variable | Non
     shape = _shape(name, stored_shape)
 
     def read(count: int) -> Iterator[NDArray[Any]]:
-        with _reading(), open_stored() as stored:
+        with as_damage(DAMAGED, *NUMPY_ERRORS), open_stored() as stored:
             if by_column:
                 yield from _in_memory(name, npy.read_array(stored)).read(count)
                 return
@@ -71,30 +73,20 @@ def _streamed(name: str, open_stored: Callable[[], IO[bytes]]) -> Variable | Non
     return Variable(shape, read)
 
 
-@contextmanager
-def _reading() -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error, tokenize.TokenError, RuntimeError) as error:
-        raise DamagedError(f"it is damaged, or not what its name says: {error}") from error
-
-
 def _unpacked_bytes(stored: IO[bytes]) -> int:
     """Of a MATLAB file's compressed variables, each of which starts with its size."""
     order, total = {b"IM": "<", b"MI": ">"}.get(stored.read(MATLAB_HEADER_BYTES)[-2:]), 0
     while order and len(tag := stored.read(8)) == 8:
         kind, size = struct.unpack(f"{order}II", tag)
-        if kind != MATLAB_COMPRESSED:
-            stored.seek(size, io.SEEK_CUR)
-            continue
         opening = stored.read(min(size, 1024))
-        total += int.from_bytes(zlib.decompressobj().decompress(opening, 8)[4:], "little" if order == "<" else "big")
+        if kind == MATLAB_COMPRESSED:
+            total += struct.unpack(f"{order}II", zlib.decompressobj().decompress(opening, 8))[1]
         stored.seek(size - len(opening), io.SEEK_CUR)
     return total
 
 
 def _matlab_variables(path: Path) -> Iterator[tuple[str, Variable]]:
-    from scipy.io import loadmat
+    from scipy.io.matlab import loadmat, matfile_version
 
     def flatten(name: str, value: object) -> Iterator[tuple[str, Variable]]:
         if isinstance(value, Mapping):
@@ -106,18 +98,14 @@ def _matlab_variables(path: Path) -> Iterator[tuple[str, Variable]]:
         elif (values := np.asarray(value)).dtype.kind in REAL_KINDS and values.size:
             yield name, _in_memory(name, values)
 
-    with path.open("rb") as stored:
-        try:
-            if _unpacked_bytes(stored) > MAX_UNPACKED_BYTES:
-                limit = f"{MAX_UNPACKED_BYTES // 10**6} MB"
-                raise DataError(f"unpacked, it is over the limit of {limit}. Save it with '-nocompression', or as NPY")
-            content = loadmat(stored, simplify_cells=True)
-        except (DataError, MemoryError):
-            raise
-        except NotImplementedError:
-            raise DataError("it is in MATLAB's 7.3 format. Save it again with save(..., '-v7')") from None
-        except Exception as error:  # scipy has no one error for a damaged file.
-            raise DamagedError(f"it is damaged, or not a MATLAB file: {error}") from error
+    # SciPy has no one error for a damaged file.
+    with path.open("rb") as stored, as_damage("it is damaged, or not a MATLAB file", Exception):
+        if matfile_version(stored)[0] > 1:
+            raise DataError("it is in MATLAB's 7.3 format. Save it again with save(..., '-v7')")
+        if _unpacked_bytes(stored) > MAX_UNPACKED_BYTES:
+            limit = f"{MAX_UNPACKED_BYTES // 10**6} MB"
+            raise DataError(f"unpacked, it is over the limit of {limit}. Save it with '-nocompression', or as NPY")
+        content = loadmat(stored, simplify_cells=True)
     return flatten("", {name: value for name, value in content.items() if not name.startswith("__")})
 
 
@@ -128,7 +116,7 @@ def open_variables(path: Path) -> Iterator[dict[str, Variable]]:
         yield dict(_matlab_variables(path))
         return
     with ExitStack() as stack:
-        with _reading():
+        with as_damage(DAMAGED, *NUMPY_ERRORS):
             openers: dict[str, Callable[[], IO[bytes]]] = {"array": lambda: path.open("rb")}
             if path.suffix.lower() == ".npz":
                 archive = stack.enter_context(zipfile.ZipFile(path))

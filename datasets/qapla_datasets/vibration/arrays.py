@@ -11,7 +11,6 @@ import numpy as np
 
 from qapla_datasets.columns import Column, phrase
 from qapla_datasets.errors import DamagedError, DataError
-from qapla_datasets.notes import Notes
 from qapla_datasets.options import VibrationOptions
 from qapla_datasets.tables.timestamps import UNIX_RANGE_S
 from qapla_datasets.vibration.array_files import BURST_NAMES, Variable, open_variables
@@ -30,7 +29,7 @@ class Signal:
 
 
 @contextmanager
-def open_channel(path: Path, options: VibrationOptions, notes: Notes) -> Iterator[Channel]:
+def open_channel(path: Path, options: VibrationOptions) -> Iterator[Channel]:
     with open_variables(path) as variables:
         signals = list(_signals(variables))
         if not signals:

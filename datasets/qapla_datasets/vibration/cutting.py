@@ -1,7 +1,6 @@
 """Cuts a stream of samples into bursts, holding little more than one in memory."""
 
 from collections.abc import Generator, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain, groupby
 
 import numpy as np
@@ -15,14 +14,6 @@ MAX_BURST_SAMPLES = 2**22
 LONGEST_LONE_SNAPSHOT = 2**15
 
 
-@dataclass(frozen=True)
-class Cut:
-    samples: NDArray[np.floating]
-    share_read: float
-    starts_snapshot: bool
-    snapshot_time_s: float | None
-
-
 def default_burst_samples(rate_hz: float) -> int:
     """A second or two, within what a node takes."""
     return int(np.clip(2 ** np.ceil(np.log2(rate_hz)), 256, LONGEST_LONE_SNAPSHOT))
@@ -30,7 +21,7 @@ def default_burst_samples(rate_hz: float) -> int:
 
 def cut_into_bursts(
     pieces: Iterable[Piece], burst_samples: int | None, rate_hz: float, whole: bool, notes: Notes
-) -> Iterator[Cut]:
+) -> Iterator[Piece]:
     """Without `burst_samples`, a snapshot is one burst if it is short, or if `whole` says so."""
     longest = 0
     for snapshot in _snapshots(pieces):
@@ -74,7 +65,7 @@ def _take(pieces: Iterator[Piece], most_samples: int) -> tuple[list[Piece], bool
     return taken, True
 
 
-def _cut(pieces: Iterable[Piece], length: int, time_s: float | None) -> Generator[Cut, None, int]:
+def _cut(pieces: Iterable[Piece], length: int, time_s: float | None) -> Generator[Piece, None, int]:
     """Returns how many samples there were."""
     held: list[NDArray[np.floating]] = []
     total = used = 0
@@ -84,7 +75,7 @@ def _cut(pieces: Iterable[Piece], length: int, time_s: float | None) -> Generato
         if total - used >= length:
             *bursts, rest = np.split(np.concatenate(held), range(length, total - used + 1, length))
             for samples in bursts:
-                yield Cut(samples, piece.share_read, starts_snapshot=used == 0, snapshot_time_s=time_s)
+                yield Piece(samples, piece.share_read, used == 0, time_s)
                 used += length
             held = [rest]
     return total

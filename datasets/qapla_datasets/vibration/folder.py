@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -22,25 +22,16 @@ NEVER_DATA = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class SnapshotFile:
-    path: Path
-    time_s: float | None
-
-
-def list_snapshots(folder: Path, options: VibrationOptions, notes: Notes) -> list[SnapshotFile]:
-    """In order of the times in their names if all have one, else so that 2 comes before 10."""
-    paths = sorted(_chosen_files(folder, options.files, notes), key=_natural_order)
-    return sorted(with_times(paths, options), key=lambda file: file.time_s or 0)
-
-
-def with_times(paths: list[Path], options: VibrationOptions) -> list[SnapshotFile]:
+def list_snapshots(folder: Path, options: VibrationOptions, notes: Notes) -> list[tuple[Path, float | None]]:
+    """In order of the times in their names if all have one, else so that 2 comes before 10. A file lists itself."""
+    paths = sorted(_chosen_files(folder, options.files, notes), key=_natural_order) if folder.is_dir() else [folder]
     times = [time for path in paths if (time := _time_in(path.name, options))]
     # Names that share a date and differ in a counter say nothing about the time between them.
-    if len(set(times)) < len(paths):
-        return [SnapshotFile(path, None) for path in paths]
-    order = settle_order(np.array(times), paths[0].name, options.date_order)
-    return [SnapshotFile(path, time[order]) for path, time in zip(paths, times, strict=True)]
+    if len(set(times)) == len(paths):
+        with suppress(*[] if folder.is_dir() else [DataError]):  # A doubtful date in one name is not worth a question.
+            order = settle_order(np.array(times), paths[0].name, options.date_order)
+            return sorted(zip(paths, (time[order] for time in times), strict=True), key=lambda file: file[1] or 0)
+    return [(path, None) for path in paths]
 
 
 def _natural_order(path: Path) -> list[tuple[str, int]]:
@@ -83,8 +74,6 @@ def _time_in(name: str, options: VibrationOptions) -> ByOrder | None:
     found = max(filter(None, (pattern.search(name) for pattern in spellings)), key=lambda m: len(m[0]), default=None)
     if not found:
         return None
-    spelled = spellings[found.re].format(*found.groups("00"))
-    try:
-        return parse_date(spelled, options.time_zone)
-    except DamagedError:
-        return None  # A serial number.
+    with suppress(DamagedError):  # A serial number.
+        return parse_date(spellings[found.re].format(*found.groups("00")), options.time_zone)
+    return None

@@ -14,9 +14,9 @@ from qapla_datasets.notes import Notes
 from qapla_datasets.options import VibrationOptions
 from qapla_datasets.tables.timestamps import UNIX_RANGE_S
 from qapla_datasets.vibration import arrays, text
-from qapla_datasets.vibration.channel import Channel
-from qapla_datasets.vibration.cutting import Cut, cut_into_bursts
-from qapla_datasets.vibration.folder import SnapshotFile, list_snapshots, with_times
+from qapla_datasets.vibration.channel import Channel, Piece
+from qapla_datasets.vibration.cutting import cut_into_bursts
+from qapla_datasets.vibration.folder import list_snapshots
 from qapla_datasets.vibration.units import Scale, settle_scale
 
 __all__ = ["Recording"]
@@ -51,37 +51,27 @@ class Recording:
     def __iter__(self) -> Iterator[Burst]:
         in_folder = self._path.is_dir()
         with naming(self._path):
-            files = list_snapshots(self._path, self._options, self._notes) if in_folder else [self._lone_file()]
-        for index, file in enumerate(files):
+            files = list_snapshots(self._path, self._options, self._notes)
+        for index, (path, named_s) in enumerate(files):
             try:
-                with naming(file.path), _open_channel(file.path, self._options, self._notes) as channel:
+                with naming(path), _open_channel(path, self._options, self._notes) as channel:
                     self.source, rate_hz = channel.source, self._rate_of(channel)
-                    g_per_unit = self._options.g_per_unit
-                    whole = in_folder or channel.in_snapshots
-                    for cut in cut_into_bursts(
-                        channel.pieces, self._options.burst_samples, rate_hz, whole, self._notes
-                    ):
+                    g_per_unit, whole = self._options.g_per_unit, in_folder or channel.in_snapshots
+                    cuts = cut_into_bursts(channel.pieces, self._options.burst_samples, rate_hz, whole, self._notes)
+                    for cut in cuts:
                         g_per_unit = g_per_unit or self._scale_of(channel, cut)
                         samples_g = self._in_g(cut.samples, g_per_unit)
+                        time_s = self._time_of(cut, named_s, in_folder, rate_hz)
                         range_g = channel.full_scale and channel.full_scale * g_per_unit
-                        share_read = (index + cut.share_read) / len(files)
-                        yield Burst(
-                            self._time_of(cut, file, rate_hz), samples_g, rate_hz, range_g, share_read, file.path
-                        )
+                        yield Burst(time_s, samples_g, rate_hz, range_g, (index + cut.share_read) / len(files), path)
             except DamagedError as error:
                 if not in_folder:
                     raise
                 if not self._options.skip_bad:
                     raise DataError(f"{error}. Remove the file, or pass --skip-bad") from error
-                self._notes.count("Unreadable files, left out", file.path.name)
+                self._notes.count("Unreadable files, left out", path.name)
         if self._previous_s is None:
             raise DataError(f"{self._path}: none of its files can be read")
-
-    def _lone_file(self) -> SnapshotFile:
-        try:
-            return with_times([self._path], self._options)[0]
-        except DataError:
-            return SnapshotFile(self._path, None)  # A doubtful date in one name is not worth a question.
 
     def _rate_of(self, channel: Channel) -> float:
         """The first file's rate serves them all, so that a clock's jitter does not look like a new sensor."""
@@ -97,7 +87,7 @@ class Recording:
             self._notes.say(f"--rate was used, though the recording says {stated_hz:g} Hz.")
         return rate_hz
 
-    def _scale_of(self, channel: Channel, first: Cut) -> float:
+    def _scale_of(self, channel: Channel, first: Piece) -> float:
         """The first file that states no unit settles it for all that state none."""
         if channel.g_per_unit is None and self._unstated_g_per_unit:
             return self._unstated_g_per_unit
@@ -118,13 +108,13 @@ class Recording:
             self._notes.count("Missing samples, filled in from their neighbours", times=int(missing.sum()))
         return samples_g
 
-    def _time_of(self, cut: Cut, file: SnapshotFile, rate_hz: float) -> float:
+    def _time_of(self, cut: Piece, named_s: float | None, in_folder: bool, rate_hz: float) -> float:
         """The recording's own time where that moves forward; otherwise one interval after the burst before."""
-        stated_s = cut.snapshot_time_s
+        stated_s = cut.time_s
         # In a folder, each file's time column may count from about zero again.
-        least_step_s = len(cut.samples) / rate_hz / 2 if file.path != self._path and file.time_s is None else 0.0
-        if file.time_s is not None and (stated_s is None or stated_s < UNIX_RANGE_S[0]):
-            stated_s = file.time_s + (stated_s or 0.0)
+        least_step_s = len(cut.samples) / rate_hz / 2 if in_folder and named_s is None else 0.0
+        if named_s is not None and (stated_s is None or stated_s < UNIX_RANGE_S[0]):
+            stated_s = named_s + (stated_s or 0.0)
         if self._previous_s is None:
             self.has_clock = stated_s is not None and UNIX_RANGE_S[0] < stated_s < UNIX_RANGE_S[1]
             time_s = stated_s or 0.0
@@ -147,7 +137,7 @@ def _open_channel(path: Path, options: VibrationOptions, notes: Notes) -> Abstra
     if suffix in (".wav", ".wave", ".flac"):
         from qapla_datasets.vibration import sound
 
-        return sound.open_channel(path, options, notes)
+        return sound.open_channel(path, options)
     if suffix in (".npz", ".npy", ".mat"):
-        return arrays.open_channel(path, options, notes)
+        return arrays.open_channel(path, options)
     return text.open_channel(path, options, notes)

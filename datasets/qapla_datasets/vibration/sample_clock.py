@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from qapla_datasets.columns import Column, pick, words
+from qapla_datasets.columns import Column, pick
 from qapla_datasets.errors import DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import VibrationOptions
@@ -24,16 +24,11 @@ from qapla_datasets.tables.timestamps import (
     is_unix_time,
     times_of_day,
 )
+from qapla_datasets.units import LONG_TIMES_S, SECONDS, headed_seconds
 
 SHORTEST_BREAK_S = 2.0  # Longer than the tick of a clock that counts whole seconds.
 RATE_TOLERANCE = 0.1
 FEWEST_TICKS, GAP_TICKS = 100, 10
-SECONDS_PER_UNIT = {
-    **dict.fromkeys(("ns", "nanos", "nanoseconds"), 1e-9),
-    **dict.fromkeys(("us", "μs", "usec", "micros", "microseconds"), 1e-6),
-    **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), 1e-3),
-    **dict.fromkeys(("s", "sec", "secs", "seconds"), 1.0),
-}
 # With no unit, a longer step could as well be in milliseconds: 0.05 is 20 Hz or 20 kHz.
 LONGEST_BARE_STEP_S = 0.0101
 STATED_RATE = re.compile(
@@ -57,7 +52,7 @@ def stated_rate_hz(preamble: Sequence[str]) -> float | None:
             return rate_hz
     for stated in filter(None, (STATED_STEP.search(line[:200]) for line in preamble)):
         unit = (stated["after"] or stated["before"] or "").casefold()
-        step_s = float(stated["number"].replace(",", ".")) * SECONDS_PER_UNIT.get(unit, 1.0)
+        step_s = float(stated["number"].replace(",", ".")) * SECONDS.get(unit, 1.0)
         if 0 < step_s < (0.05 if unit else LONGEST_BARE_STEP_S):
             return float(f"{1 / step_s:.6g}")
     return None
@@ -137,22 +132,18 @@ def _elapsed_column(table: Table, options: VibrationOptions) -> Column | None:
         named = [] if "," in options.time_column else [pick(table.columns, options.time_column, "--time-column")]
     else:  # Beside a date, a column called just `time` is the time of day.
         dated = bool(table.columns_of(Kind.DATE))
-        named = [c for c in table.columns if names_elapsed_time(c) and (_unit_s(c) or not dated)]
+        named = [c for c in table.columns if names_elapsed_time(c) and (headed_seconds(c) or not dated)]
     numeric = [column for column in named if table.kinds[column.index] == Kind.NUMBER and column.examples]
     return next((column for column in numeric if not is_unix_time(column.typical)), None)
 
 
 def names_elapsed_time(column: Column) -> bool:
-    allowed = (TIME_WORDS - {"date"}) | {"t", "elapsed", "relative", "sample", "in"} | SECONDS_PER_UNIT.keys()
-    return bool(column.words - {"sample", "s", "in"}) and column.words <= allowed
-
-
-def _unit_s(column: Column) -> float | None:
-    return next((SECONDS_PER_UNIT[word] for word in words(column.name_and_unit) if word in SECONDS_PER_UNIT), None)
+    allowed = (TIME_WORDS - {"date"}) | {"t", "elapsed", "relative", "sample", "in", *SECONDS, *LONG_TIMES_S}
+    return bool(column.words - {"sample", "s", "in", *LONG_TIMES_S}) and column.words <= allowed
 
 
 def _elapsed_reader(table: Table, column: Column) -> Reader | None:
-    unit_s = _unit_s(column)
+    unit_s = headed_seconds(column)
 
     def in_seconds(numbers: Values) -> Values:
         return np.where(np.abs(times_s := numbers * (unit_s or 1.0)) < UNIX_RANGE_S[1], times_s, np.nan)

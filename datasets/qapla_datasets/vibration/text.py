@@ -9,15 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from qapla_datasets.columns import Column, listing
+from qapla_datasets.columns import Column, listing, phrase, several_sources
 from qapla_datasets.errors import DamagedError, DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import VibrationOptions
 from qapla_datasets.tables.cells import Kind, kind_of
 from qapla_datasets.tables.numbers import MISSING_CODES, is_missing
-from qapla_datasets.tables.readers import Faults, Reader, Values
+from qapla_datasets.tables.readers import Faults, Reader, Values, text_reader
 from qapla_datasets.tables.table import Table, open_table
 from qapla_datasets.tables.timestamps import note_unread_times
+from qapla_datasets.units import STANDARD_GRAVITY, headed_g
 from qapla_datasets.vibration.channel import MIN_BURST_SAMPLES, Channel, Piece, choose_signal
 from qapla_datasets.vibration.sample_clock import (
     SHORTEST_BREAK_S,
@@ -28,9 +29,10 @@ from qapla_datasets.vibration.sample_clock import (
     names_elapsed_time,
     stated_rate_hz,
 )
-from qapla_datasets.vibration.units import headed_g_per_unit
 
-CHUNKS_FOR_A_RATE = 8
+CHUNKS_FOR_A_RATE, MOST_SENSORS = 8, 16
+# This phone app takes gravity out and names no unit. Only the file's name tells its accelerometer from its gyroscope.
+SENSOR_LOGGER = re.compile(r"Accelerometer\b.*\ntime,seconds_elapsed,z,y,x\n")
 SMALLEST_CODE = min(map(abs, MISSING_CODES))
 
 
@@ -68,7 +70,10 @@ def _down_a_column(table: Table, options: VibrationOptions, notes: Notes) -> Cha
         raise DataError(
             f"{column} does not hold numbers, but {word!r}. Choose another with --column:{listing(table.columns)}"
         )
-    scale = None if options.g_per_unit else headed_g_per_unit(table.under_details(column))
+    _refuse_other_rows(table, [each for each in table.columns if each not in (column, *timing)])
+    scale = None if options.g_per_unit else headed_g(table.under_details(column))
+    if scale is None and SENSOR_LOGGER.match(f"{table.lines.name}\n{table.lines.head[0]}"):
+        scale = 1 / STANDARD_GRAVITY
     blocks = table.read([table.numbers(column) if clocks else _samples_without_totals(table, column), *clocks])
     opening = list(islice(blocks, CHUNKS_FOR_A_RATE if clocks else 0))
     for place, clock in reversed(list(enumerate(clocks, 1))):
@@ -78,6 +83,24 @@ def _down_a_column(table: Table, options: VibrationOptions, notes: Notes) -> Cha
             break
     pieces = _pieces(table, chain(opening, blocks))
     return Channel(pieces, str(column), rate_hz, scale, at_rest=_size_at_rest(table, numeric, column))
+
+
+def _refuse_other_rows(table: Table, others: list[Column]) -> None:
+    """Rows that are not one sensor's samples in order of time."""
+    for column in others:
+        if re.fullmatch(r"f(req\w*)? hz|frequency", phrase(column.name_and_unit)) and _is_axis(table, column):
+            raise DataError(f"it is a spectrum, by {column}, and a node takes samples in time. Export the waveform")
+        if (is_text := table.kinds[column.index] == Kind.TEXT) or column.identifies:
+            labels = table.head(text_reader(column))
+            sensors, changes = list(dict.fromkeys(labels)), np.count_nonzero(labels[1:] != labels[:-1])
+            in_turn = np.array_equal(labels[len(sensors) :], labels[: -len(sensors)])
+            if 1 < len(sensors) <= min(MOST_SENSORS, changes / 4) and (in_turn or (is_text and column.identifies)):
+                raise several_sources(column, sensors, "sensors or axes")
+
+
+def _is_axis(table: Table, column: Column) -> bool:
+    """It rises on every row, as a shaft's speed does not."""
+    return bool(np.all(np.diff(table.head(table.numbers(column))) > 0))
 
 
 def _size_at_rest(table: Table, numeric: list[Column], column: Column) -> float | None:

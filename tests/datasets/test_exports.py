@@ -1,0 +1,120 @@
+"""Exports in the manner of real loggers and apps give their true rate and level, or are refused by their cause."""
+
+import numpy as np
+import pytest
+
+from qapla_datasets.errors import DataError
+from qapla_datasets.notes import Notes
+from qapla_datasets.options import SoilOptions, VibrationOptions
+from qapla_datasets.soil.log import read_soil_log
+from qapla_datasets.vibration.recording import Recording
+from qapla_datasets.vibration.units import Scale
+from tests.support.command import qapla
+
+WAVE_G = (0.2 * np.sin(np.arange(1200) / 7)).round(4)
+TIMES_S = np.arange(len(WAVE_G)) / 400
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(header, *columns, name="export.csv", encoding="utf-8", separator=","):
+        rows = (separator.join(map(str, row)) for row in zip(*columns, strict=True))
+        (path := tmp_path / name).write_text("\n".join([header, *rows]) + "\n", encoding=encoding)
+        return path
+
+    return write
+
+
+def read(path, **options):
+    recording = Recording(path, VibrationOptions(**options), Notes())
+    (burst,) = recording
+    return burst.samples_g, burst.rate_hz, recording.scale
+
+
+RIGHT = (pytest.approx(WAVE_G, abs=1e-5), 400, Scale.KNOWN)
+
+
+@pytest.mark.parametrize(
+    ("heading", "per_g"), [("UD (gal)", 980.665), ("acc (milli-g)", 1e3), ("z (micro g)", 1e6), ("X (100g)", 1)]
+)
+def test_other_spellings_of_acceleration_are_converted(write, heading, per_g):
+    assert read(write(f"time (s),{heading}", TIMES_S, WAVE_G * per_g)) == RIGHT
+
+
+@pytest.mark.parametrize(("header", "unit_s"), [("Time (min),z (g)", 60), ("Time,z\nmin,g", 60), ("t [h],z (g)", 3600)])
+def test_times_in_minutes_or_hours_give_the_rate(write, header, unit_s):
+    assert read(write(header, TIMES_S / unit_s, WAVE_G)) == RIGHT
+
+
+@pytest.mark.parametrize("heading", ["Mic (Pa)", "AsX(°/s)", "gyro [rad/s]", "Force (N)", "Probe (mm)"])
+def test_another_quantity_is_not_taken_for_g_even_with_a_mean_of_one(write, heading):
+    assert read(write(f"time (s),{heading}", TIMES_S, 1 + WAVE_G))[2] == Scale.UNKNOWN
+
+
+@pytest.mark.parametrize("samples", [(2048 * WAVE_G).round(), 1000.5 + 1000 * WAVE_G], ids=["counts", "mg"])
+def test_samples_far_too_large_for_g_are_questioned(write, samples):
+    with pytest.raises(DataError, match="too large for the unit in its heading"):
+        read(path := write("time (s),Z (16g)", TIMES_S, samples))
+    assert read(path, g_per_unit=0.001)[0] == pytest.approx(samples / 1000)
+
+
+@pytest.mark.parametrize("unit", ["µg", "m/s²"])
+def test_a_unit_that_is_not_in_utf8_is_not_read_as_what_is_left_of_it(write, unit):
+    with pytest.raises(DataError, match="not in UTF-8"):
+        read(write(f"time (s),z ({unit})", TIMES_S, WAVE_G, encoding="cp1252"))
+
+
+@pytest.mark.parametrize(("name", "labels"), [("sensor", "12"), ("kind", "xyz"), ("Device name", "aab")])
+def test_rows_of_several_sensors_are_not_read_as_one(write, name, labels):
+    rows = [(t, label, g + ord(label) % 2) for t, g in zip(TIMES_S, WAVE_G, strict=True) for label in labels]
+    path = write(f"time (s),{name},value (g)", *zip(*rows, strict=True))
+    with pytest.raises(DataError, match=f"--where '{name}={labels[-1]}'"):
+        read(path, column="value")
+    samples_g, rate_hz, _ = read(path, column="value", where=(f"{name}={labels[-1]}",))
+    assert (samples_g.std(), rate_hz) == (pytest.approx(WAVE_G.std(), rel=1e-4), 400)
+
+
+def test_a_spectrum_is_refused_but_a_drives_frequency_beside_the_samples_is_not(write):
+    with pytest.raises(DataError, match="it is a spectrum"):
+        read(write("Frequency (Hz),Amplitude (g)", 200 * TIMES_S, abs(WAVE_G)), rate_hz=400)
+    assert read(write("Frequency (Hz),acc (g)", 50 + WAVE_G.round(1), WAVE_G), rate_hz=400) == RIGHT
+
+
+def test_dewesofts_events_are_not_its_data(write):
+    header = "Data info\nSample rate: 400\n\nEvents\nEvent type\tEvent\tTime\n1\tstoring started\t0\n\nData1\n"
+    path = write(header + "Time (s)\tAI 1 (m/s2)\tAI 2 (g)", TIMES_S, WAVE_G * 9.80665, WAVE_G, separator="\t")
+    assert read(path, column="AI 1") == RIGHT
+
+
+def test_sensor_loggers_accelerometer_is_in_metres_per_second_squared(write):
+    columns = (1_750_000_000 * 10**9 + 2_500_000 * np.arange(len(WAVE_G)), TIMES_S, *[WAVE_G * 9.80665] * 3)
+    assert read(write("time,seconds_elapsed,z,y,x", *columns, name="Accelerometer.csv"), column="z") == RIGHT
+
+
+def test_only_samples_that_may_be_in_g_are_offered_a_scale_of_one(write, tmp_path):
+    def advice(samples):
+        return qapla("replay", "vibration", write("x", samples), "--rate", 400, "--db", tmp_path / "farm.db").stderr
+
+    assert "--g-per-unit 1 " in advice(WAVE_G)
+    assert "--g-per-unit with the g" in advice((2048 * WAVE_G).round())
+
+
+def soil(write, header, *cells):
+    days, notes = [f"2024-05-0{day}T06:00Z" for day in (1, 2, 3)], Notes()
+    log = read_soil_log(write(f"time,{header}", days, *([cell] * 3 for cell in cells)), SoilOptions(), notes)
+    return log.moisture[0], log.temperature_c[0], " ".join(notes.sentences())
+
+
+@pytest.mark.parametrize("name", ["Water Temp (C)", "Enclosure temp", "Room temperature"])
+def test_a_thermometer_that_says_it_is_elsewhere_is_not_the_soils(write, name):
+    assert np.isnan(soil(write, f"moisture,{name}", 30, -2)[1])
+
+
+def test_a_temperature_with_no_scale_is_noted_or_refused(write):
+    assert "taken to be in Celsius" in soil(write, "moisture,soil temp", 30, 31)[2]
+    with pytest.raises(DataError, match="as no soil does"):
+        soil(write, "moisture,soil temp", 30, 185)
+
+
+def test_draginos_names_are_known(write):
+    assert soil(write, "BatV,TempC_DS18B20,temp_SOIL,water_SOIL", 3.6, 327.6, 18, 30)[:2] == (30, 18)
