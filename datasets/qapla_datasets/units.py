@@ -90,8 +90,7 @@ def headed_g(column: Column) -> float | None:
             return G[multiples[-1]]
         if named(SIGNALS, heading):
             return math.nan
-    marked = [column.unit, *heading_parts(column.name)[1:]]
-    is_other = any(phrase(folded(part)) in NO_ACCELERATION or "°/s" in part for part in marked)
+    is_other = NO_ACCELERATION.intersection(column.marked_units) or "°/s" in column.name_and_unit
     return math.nan if is_other and not is_acceleration else None
 
 

@@ -80,6 +80,30 @@ def test_a_spectrum_is_refused_but_a_drives_frequency_beside_the_samples_is_not(
     assert read(write("Frequency (Hz),acc (g)", 50 + WAVE_G.round(1), WAVE_G), rate_hz=400) == RIGHT
 
 
+def test_a_trend_of_levels_is_refused_but_a_waveform_in_peak_units_is_not(write):
+    with pytest.raises(DataError, match="holds a level"):
+        read(write("time (s),Acceleration RMS (g)", 400 * TIMES_S, abs(WAVE_G)))
+    assert read(write("time (s),z (g peak)", TIMES_S, WAVE_G)) == RIGHT
+
+
+def test_rows_that_another_sensor_filled_are_no_missing_samples(write):
+    rows = [row for t, g in zip(TIMES_S, WAVE_G, strict=True) for row in [(t, g, ""), (t + 0.001, "", 0.5)]]
+    assert read(write("time (s),z (g),turn", *zip(*rows, strict=True)), column="z") == RIGHT
+
+
+@pytest.mark.parametrize(("name", "per_s"), [("micros", 1e6), ("Time (ms)", 1e3), ("timestamp_ns", 1e9)])
+def test_a_boards_uptime_is_no_unix_time(write, name, per_s):
+    assert read(write(f"{name},z (g)", 912_345_678 + TIMES_S * per_s, WAVE_G)) == RIGHT
+
+
+@pytest.mark.parametrize(
+    ("stated", "mark", "rate_hz"), [("25.600", ",", 25600), ("400,000", ",", 400), ("25,600", ".", 25600)]
+)
+def test_a_stated_rate_has_the_decimal_mark_of_the_samples(write, stated, mark, rate_hz):
+    samples = [str(g).replace(".", mark) for g in WAVE_G]
+    assert read(write(f"Sampling rate: {stated} Hz\nz (g)", samples))[1] == rate_hz
+
+
 def test_dewesofts_events_are_not_its_data(write):
     header = "Data info\nSample rate: 400\n\nEvents\nEvent type\tEvent\tTime\n1\tstoring started\t0\n\nData1\n"
     path = write(header + "Time (s)\tAI 1 (m/s2)\tAI 2 (g)", TIMES_S, WAVE_G * 9.80665, WAVE_G, separator="\t")
@@ -114,6 +138,10 @@ def test_a_temperature_with_no_scale_is_noted_or_refused(write):
     assert "taken to be in Celsius" in soil(write, "moisture,soil temp", 30, 31)[2]
     with pytest.raises(DataError, match="as no soil does"):
         soil(write, "moisture,soil temp", 30, 185)
+
+
+def test_hard_frost_under_a_bracketed_f_is_not_questioned(write):
+    assert soil(write, "moisture,Soil temp (F)", 30, 14)[1] == pytest.approx(-10)
 
 
 def test_draginos_names_are_known(write):

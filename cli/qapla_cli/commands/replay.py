@@ -170,7 +170,7 @@ def vibration(
 
     \b
     qapla replay vibration pump.wav --g-per-unit 16 --rpm 1450 --learn 100 --plot pump.png
-    qapla replay vibration snapshots/ --rate 20000 --column 1 --learn 120
+    qapla replay vibration snapshots/ --rate 20000 --column 1 --g-per-unit 1 --learn 120
     """
     from qapla_cli.replay.vibration import replay
 

@@ -57,7 +57,8 @@ def in_celsius(column: Column, values: NDArray[np.float64], told: str | None, no
         return values
     usual, stated = np.median(known), told.casefold() if told else headed_scale(column)
     scale = stated or ("k" if usual > COLDEST_K else "f" if usual > HOTTEST_USUAL_C else "c")
-    if not told and scale == "f" and usual < COLDEST_USUAL_F and not MARKED_SCALE.search(column.name_and_unit):
+    is_marked = MARKED_SCALE.search(column.name_and_unit) or "f" in column.marked_units
+    if not told and scale == "f" and usual < COLDEST_USUAL_F and not is_marked:
         raise DataError(f"{column} reads about {usual:g}, which may be °C or °F. Pass --temperature-unit c or f")
     if scale == "c" or (scale == "k" and usual < COLDEST_K):  # K is also a type of thermocouple.
         if not stated:

@@ -18,10 +18,8 @@ Speller = Callable[[Sequence[str]], str]
 def speller(columns: Sequence[Column]) -> Speller | None:
     """Joins a row's cells into one date and time that `parse_date` reads."""
     first = columns[0].typical
-    if is_date(first):
-        day_cells, spell_day = 1, _day_as_written
-    elif SPREADSHEET_DAY.fullmatch(first):
-        day_cells, spell_day = 1, _day_from_serial
+    if is_date(first) or SPREADSHEET_DAY.fullmatch(first):
+        day_cells, spell_day = 1, _day_from_cell
     elif re.fullmatch(r"(19|20)\d\d", first) and len(columns) > 1:
         day_cells, spell_day = 2 if columns[1].words & DAY_NAMES else 3, _day_from_parts
     else:
@@ -46,11 +44,7 @@ def holds_am_or_pm(column: Column) -> bool:
     return bool(column.examples) and {cell.casefold() for cell in column.examples} <= {"am", "pm"}
 
 
-def _day_as_written(cells: Sequence[str]) -> str:
-    return cells[0]
-
-
-def _day_from_serial(cells: Sequence[str]) -> str:
+def _day_from_cell(cells: Sequence[str]) -> str:
     if not SPREADSHEET_DAY.fullmatch(cells[0]):
         return cells[0]
     return f"{SPREADSHEET_EPOCH + _in_days(cells[0]):%Y-%m-%d %H:%M:%S}"

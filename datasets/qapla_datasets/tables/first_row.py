@@ -28,7 +28,7 @@ def first_data_row(rows: list[Row], kinds: list[Kind], labels: frozenset[str], b
         filled = filled[1:]
 
     def is_header(row: Row) -> bool:
-        return _is_header(row, kinds)
+        return not _is_data(row, kinds, False) and sum(kind_of(cell) == Kind.TEXT for cell in row) > len(kinds) / 2
 
     def is_detail(position: int) -> bool:
         """Such as `Samples, 1024, 1024`: a label that no row of data has, while the header is still to come."""
@@ -49,10 +49,6 @@ def first_data_row(rows: list[Row], kinds: list[Kind], labels: frozenset[str], b
             if after_header or not any(map(is_header, following)):
                 return index if index and is_header(rows[index - 1]) else index + _leading_strays(rows[index:], kinds)
     return None
-
-
-def _is_header(row: Row, kinds: list[Kind]) -> bool:
-    return not _is_data(row, kinds, False) and sum(kind_of(cell) == Kind.TEXT for cell in row) > len(kinds) / 2
 
 
 def _leading_strays(rows: list[Row], kinds: list[Kind]) -> int:

@@ -33,8 +33,8 @@ UNIT_OF_ALL = re.compile(
 
 class Table(Description):
     def __init__(self, lines: Lines, options: TableOptions, notes: Notes) -> None:
-        self.lines, self._options, self._notes = lines, options, notes
         super().__init__(lines.head, options)
+        self.lines, self._options, self._notes = lines, options, notes
         self._preamble_rows = set(map(_trimmed, self.rows_above))
         self._conditions = [self._condition(text) for text in options.where]
         self._bad_rows: list[tuple[int, DataError]] = []

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -43,14 +43,14 @@ STATED_STEP = re.compile(
 )
 
 
-def stated_rate_hz(preamble: Sequence[str]) -> float | None:
-    for stated in filter(None, (STATED_RATE.search(line[:200]) for line in preamble)):
+def stated_rate_hz(table: Table) -> float | None:
+    for stated in filter(None, (STATED_RATE.search(line[:200]) for line in table.preamble)):
         unit = (stated["after"] or stated["before"] or "").casefold()
         if unit.startswith("k"):
             return 1000 * float(stated["number"].replace(",", "."))
-        if (rate_hz := parse_number(stated["number"], ".")) >= 100 or (unit and rate_hz > 20):
+        if (rate_hz := parse_number(stated["number"], table.decimal_mark or ".")) >= 100 or (unit and rate_hz > 20):
             return rate_hz
-    for stated in filter(None, (STATED_STEP.search(line[:200]) for line in preamble)):
+    for stated in filter(None, (STATED_STEP.search(line[:200]) for line in table.preamble)):
         unit = (stated["after"] or stated["before"] or "").casefold()
         step_s = float(stated["number"].replace(",", ".")) * SECONDS.get(unit, 1.0)
         if 0 < step_s < (0.05 if unit else LONGEST_BARE_STEP_S):
@@ -118,7 +118,7 @@ def find_clocks(table: Table, options: VibrationOptions, notes: Notes) -> list[R
     with suppress(*[DataError] if elapsed else []):
         dates = None if elapsed and options.time_column else find_timestamps(table, options, notes)
     clocks = []
-    if timestamps := dates or (None if elapsed else times_of_day(table)):
+    if (timestamps := dates or (None if elapsed else times_of_day(table))) and elapsed not in timestamps.columns:
         head = table.head(timestamps)
         order = settle_order(head, example_of(timestamps), options.date_order) if len(head) else 0
         clocks.append(timestamps._replace(read=lambda cells, faults: timestamps.read(cells, faults)[:, order]))
@@ -134,7 +134,13 @@ def _elapsed_column(table: Table, options: VibrationOptions) -> Column | None:
         dated = bool(table.columns_of(Kind.DATE))
         named = [c for c in table.columns if names_elapsed_time(c) and (headed_seconds(c) or not dated)]
     numeric = [column for column in named if table.kinds[column.index] == Kind.NUMBER and column.examples]
-    return next((column for column in numeric if not is_unix_time(column.typical)), None)
+    return next((column for column in numeric if not _counts_from_1970(column)), None)
+
+
+def _counts_from_1970(column: Column) -> bool:
+    """After ten minutes, a board's microseconds look like Unix seconds, and only their heading tells them apart."""
+    unit_s = headed_seconds(column) or 1.0
+    return is_unix_time(column.typical) and parse_number(column.typical, ".") * unit_s > UNIX_RANGE_S[0]
 
 
 def names_elapsed_time(column: Column) -> bool:

@@ -30,9 +30,10 @@ from qapla_datasets.vibration.sample_clock import (
     stated_rate_hz,
 )
 
-CHUNKS_FOR_A_RATE, MOST_SENSORS = 8, 16
+CHUNKS_FOR_A_RATE, MOST_SENSORS, FASTEST_TREND_HZ = 8, 16, 100
 # This phone app takes gravity out and names no unit. Only the file's name tells its accelerometer from its gyroscope.
 SENSOR_LOGGER = re.compile(r"Accelerometer\b.*\ntime,seconds_elapsed,z,y,x\n")
+LEVEL_WORDS = frozenset({"rms", "peak", "overall", "kurtosis", "crest"})
 SMALLEST_CODE = min(map(abs, MISSING_CODES))
 
 
@@ -61,7 +62,7 @@ def _down_a_column(table: Table, options: VibrationOptions, notes: Notes) -> Cha
     clocks = [c for c in clocks if max(fitting_rates_hz(table.head(c)), default=math.inf) >= 1 / SHORTEST_BREAK_S]
     if not clocks:
         note_unread_times(table, [], notes)
-    rate_hz = stated_rate_hz(table.preamble)
+    rate_hz = stated_rate_hz(table)
     column = choose_signal(_likely_signals(table, numeric), table.columns, options, "column", bool(rate_hz or clocks))
     if column in timing:
         raise DataError(f"{column} holds the time. Choose another with --column:{listing(numeric)}")
@@ -75,12 +76,18 @@ def _down_a_column(table: Table, options: VibrationOptions, notes: Notes) -> Cha
     if scale is None and SENSOR_LOGGER.match(f"{table.lines.name}\n{table.lines.head[0]}"):
         scale = 1 / STANDARD_GRAVITY
     blocks = table.read([table.numbers(column) if clocks else _samples_without_totals(table, column), *clocks])
+    blank = np.isnan(head := table.head(table.numbers(column)))
+    if clocks and len(numeric) > 1 and blank.mean() > 0.45 and np.count_nonzero(np.diff(blank)) > MIN_BURST_SAMPLES:
+        notes.say(f"Rows with nothing in {column} were taken to be another sensor's, and were left out.")
+        blocks = ([each[own] for each in block] for block in blocks if (own := ~np.isnan(block[0])).any())
     opening = list(islice(blocks, CHUNKS_FOR_A_RATE if clocks else 0))
     for place, clock in reversed(list(enumerate(clocks, 1))):
         if fitting_hz := fitting_rates_hz(np.concatenate([block[place] for block in opening])):
             rate_hz = agreed_rate_hz(rate_hz, fitting_hz, clock.columns[0], options, notes)
             blocks = blocks if options.rate_hz or not rate_hz else at_one_rate(blocks, place, rate_hz)
             break
+    if column.words & LEVEL_WORDS and not np.any(head < 0) and (options.rate_hz or rate_hz or 0) < FASTEST_TREND_HZ:
+        raise DataError(f"{column} holds a level for each moment, and a node takes the samples. Export the waveform")
     pieces = _pieces(table, chain(opening, blocks))
     return Channel(pieces, str(column), rate_hz, scale, at_rest=_size_at_rest(table, numeric, column))
 
@@ -88,7 +95,8 @@ def _down_a_column(table: Table, options: VibrationOptions, notes: Notes) -> Cha
 def _refuse_other_rows(table: Table, others: list[Column]) -> None:
     """Rows that are not one sensor's samples in order of time."""
     for column in others:
-        if re.fullmatch(r"f(req\w*)? hz|frequency", phrase(column.name_and_unit)) and _is_axis(table, column):
+        is_frequency = re.fullmatch(r"f(req\w*)? hz|frequency", phrase(column.name_and_unit))
+        if is_frequency and np.all(np.diff(table.head(table.numbers(column))) > 0):  # As a drive's does not.
             raise DataError(f"it is a spectrum, by {column}, and a node takes samples in time. Export the waveform")
         if (is_text := table.kinds[column.index] == Kind.TEXT) or column.identifies:
             labels = table.head(text_reader(column))
@@ -96,11 +104,6 @@ def _refuse_other_rows(table: Table, others: list[Column]) -> None:
             in_turn = np.array_equal(labels[len(sensors) :], labels[: -len(sensors)])
             if 1 < len(sensors) <= min(MOST_SENSORS, changes / 4) and (in_turn or (is_text and column.identifies)):
                 raise several_sources(column, sensors, "sensors or axes")
-
-
-def _is_axis(table: Table, column: Column) -> bool:
-    """It rises on every row, as a shaft's speed does not."""
-    return bool(np.all(np.diff(table.head(table.numbers(column))) > 0))
 
 
 def _size_at_rest(table: Table, numeric: list[Column], column: Column) -> float | None:
@@ -197,4 +200,4 @@ def _across_rows(table: Table, first: int, last: int) -> Channel:
         for (rows,) in table.read([_rows_reader(table, columns)])
         for samples in (rows if in_snapshots else [rows.ravel()])
     )
-    return Channel(pieces, f"columns {first}-{last}", stated_rate_hz(table.preamble), in_snapshots=in_snapshots)
+    return Channel(pieces, f"columns {first}-{last}", stated_rate_hz(table), in_snapshots=in_snapshots)
