@@ -1,3 +1,4 @@
+import os
 import sqlite3
 import subprocess
 import sys
@@ -83,10 +84,12 @@ def test_a_node_that_learned_at_another_rate_says_so(tmp_path):
 
 
 def test_a_terminal_shows_progress(tmp_path, monkeypatch):
-    monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
-    result = qapla("replay", "vibration", record(tmp_path / "pump.npz", 3), "--json")
-    assert ("100%" in result.stderr, len(result.stdout.splitlines())) == (True, 3)
+    command = [sys.executable, "-m", "qapla_cli", "replay", "vibration", record(tmp_path / "pump.npz", 3), "--json"]
+    screen, terminal = os.openpty()
+    with os.fdopen(screen, "rb", buffering=0) as shown, os.fdopen(terminal, "wb") as stderr:
+        printed = subprocess.run(command, stdout=subprocess.PIPE, stderr=stderr, check=True).stdout
+        assert (b"100%" in shown.read(2**16), len(printed.splitlines())) == (True, 3)
 
 
 def test_the_same_state_is_the_same_node_and_an_answer_reaches_it(tmp_path):
