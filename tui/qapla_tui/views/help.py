@@ -55,7 +55,7 @@ def first_steps(path: Path, problem: str | None) -> Text:
     db = f"--db {quote(str(path))}"
     steps = (
         ("Take reports from a LoRaWAN network server", f"qapla-gateway {db} --mqtt mqtt://HOST:1883"),
-        ("Replay a recording of your own", f"qapla replay vibration RECORDING {db}"),
+        ("Replay a recording, with --g-per-unit if it has no unit", f"qapla replay vibration RECORDING {db}"),
         ("Or quit, and try a simulated farm", "qapla demo"),
     )
     return lines(
