@@ -23,7 +23,7 @@ WORSE_BATTERY_V, BATTERY_RECOVERY_V = 0.15, 0.2
 WORSE_DEPLETION = 0.5  # Of the way from field capacity to the refill point.
 URGENT_SCORE = 2.0  # A change that has no name waits for the morning only while it is smaller.
 URGENT_TRENDS = (Trend.DOUBLED_IN_1_DAY, Trend.DOUBLED_IN_2_DAYS)
-UNWATERED_FOR_S = 12 * DAY_S  # Time enough for a usual watering to have come and drained.
+UNWATERED_FOR_S = 14 * DAY_S  # Time enough for a usual watering to have come and drained.
 TOO_QUIET_FOR_S = 3 * DAY_S  # Time enough for a machine that runs now and then to have run.
 
 # For each finding that names a fault: the headline, the advice, and what its trend follows.

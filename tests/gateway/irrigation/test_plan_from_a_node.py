@@ -112,7 +112,7 @@ def dry_loam(farm, days, **settings):
 
 
 def test_a_plot_that_has_not_shown_its_field_capacity_asks_for_a_good_watering(farm):
-    dry_loam(farm, 13)
+    dry_loam(farm, 15)
     assert "has not seen field capacity, so water it well once" in sentence(advice_on(farm), farm.clock.now)
     assert advice_on(farm).needs_a_look
     assert [kind for _, kind, _ in farm.alerts()] == ["no_field_capacity"]

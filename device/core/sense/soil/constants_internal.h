@@ -53,13 +53,14 @@ enum { FILLING_H = 3 * DAY_H }; /* fitted: waterings this close together give on
 enum { KEPT_FILLINGS = 48, FILLINGS_AN_OUTLIER = 10 };   /* fitted */
 enum { KEPT_CYCLES = 12, LONGEST_CYCLE_H = 10 * DAY_H }; /* fitted: of a grower's routine */
 enum { SETTLING_H = 4 * DAY_H }; /* fitted: soil that was disturbed or made into slurry is like the rest by then */
-enum { ENOUGH_SAMPLES = 3 };     /* fitted */
-static const float ROUTINE_MARGIN = 1.25f; /* fitted: of the usual drawdown, after which a watering is overdue */
-static const float WARNING_SHARE = 0.1f;   /* fitted: of the way to the refill point, in which no routine excuses it */
-static const float MISSED_CYCLES = 3;      /* fitted: drawdowns after which a raw probe always calls */
-static const float FLOODED_SHARE = 0.15f;  /* physical: saturation lies further than this above field capacity */
-static const float DRYING_SHARE = 0.01f;   /* fitted: of the reading, which soil that dries loses in a day */
-static const float STANDING_SHARE = 0.1f;  /* fitted: of the excess, which standing water does not fall by */
+enum { ENOUGH_SAMPLES = 3, ALIKE_CYCLES = 2 }; /* fitted */
+static const float ROUTINE_MARGIN = 1.25f;     /* fitted: of the usual drawdown, after which a watering is overdue */
+static const float WARNING_SHARE = 0.1f; /* fitted: of the way to the refill point, in which no routine excuses it */
+static const float DRAINED_SHARE = 0.025f, FILLED_SHARE = 0.4f; /* fitted: of the reading, after a good watering */
+static const float MISSED_CYCLES = 3;     /* fitted: drawdowns after which a raw probe always calls */
+static const float FLOODED_SHARE = 0.15f; /* physical: saturation lies further than this above field capacity */
+static const float DRYING_SHARE = 0.01f;  /* fitted: of the reading, which soil that dries loses in a day */
+static const float STANDING_SHARE = 0.1f; /* fitted: of the excess, which standing water does not fall by */
 
 /* States. */
 enum { COMMISSIONING_H = WEEK_H };            /* fitted */

@@ -73,15 +73,20 @@ static float allowance(qapla_soil_unit unit, float capacity, const soil_levels *
     return waterings->cycles >= ENOUGH_SAMPLES ? fminf(tabulated, missed) : tabulated;
 }
 
-/* Only soil that was filled past field capacity loses far more on the first day after water than on the second. */
-static bool has_drained(const soil_history *history, const soil_waterings *waterings) {
-    uint32_t age_h = history->clock.hours - waterings->peak_hour;
-    if (waterings->watered_hour == 0 || age_h < 2 * DAY_H || age_h > SETTLING_H) {
+/* Only soil that was filled past field capacity loses far more on the first day after water than on the second. A
+ * watering that brings it up from near wilting is no shower either. */
+static bool was_filled(const soil_history *history, const soil_waterings *waterings) {
+    uint32_t peak_age_h = history->clock.hours - waterings->peak_hour;
+    if (waterings->watered_hour == 0 || peak_age_h < 2 * DAY_H || peak_age_h > SETTLING_H) {
         return false;
     }
-    const float *peak = history->moisture + age_h;
-    float first_day = peak[0] - peak[-DAY_H], second_day = fmaxf(0, peak[-DAY_H] - peak[-2 * DAY_H]);
-    return first_day - second_day > RISE_SHARE_OF_READING * fabsf(peak[-DAY_H]);
+    uint32_t start_age_h = at_most(history->clock.hours - waterings->watered_hour, WEEK_H);
+    float held = history->moisture[peak_age_h - DAY_H], drained = 0;
+    for (const float *at = history->moisture + peak_age_h; at <= history->moisture + start_age_h; at++) {
+        drained = higher(drained, at[0] - at[-DAY_H] - higher(0, at[-DAY_H] - at[-2 * DAY_H]));
+    }
+    float risen = held - qapla_history_lowest(history, start_age_h, DAY_H);
+    return drained > DRAINED_SHARE * fabsf(held) || risen > FILLED_SHARE * fabsf(held);
 }
 
 /* Soil that was made into slurry round the probe has since lost more than its drying explains. */
@@ -122,7 +127,7 @@ void qapla_levels_follow(soil_levels *levels, const soil_history *history, const
         starts_afresh = fills = wetted && hour - levels->phase_hour >= DAY_H;
         levels->knowledge = fills ? CAPACITY_SEEN : CAPACITY_MOVED;
     } else if (levels->knowledge == CAPACITY_UNSEEN &&
-               (has_drained(history, waterings) || waterings->cycles >= ENOUGH_SAMPLES)) {
+               (was_filled(history, waterings) || waterings->cycles >= ALIKE_CYCLES)) {
         starts_afresh = fuller;
         levels->knowledge = CAPACITY_SEEN;
     }

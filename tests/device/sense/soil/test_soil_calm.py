@@ -137,3 +137,12 @@ def test_a_flood_is_over_once_the_soil_dries():
 def test_a_warning_comes_first_even_where_the_routine_runs_to_the_refill_point():
     (site,) = load_sites(needs.shared("data/irrigated"), "nebraska_corn_5003*")
     assert alerts(list(play(site, Learner(unit="vwc")).values())) == ["water_soon", "water_now"]
+
+
+@pytest.mark.parametrize("unit", [ProbeUnit.COUNTS, ProbeUnit.WHOLE_PERCENT])
+def test_a_dripper_that_refills_a_wilting_plot_shows_field_capacity_within_days(unit):
+    watched = WatchedPlot(1, unit, daily_wave=0.006, start_depletion=1, rainy_day_share=0)
+    watched.plot.faults.plant(PlotFault.BLOCKED_DRIPPER, watched.time_s)
+    assert watched.run(10)[-1].state == "learning"
+    watched.plot.faults.repair(watched.time_s)
+    assert watched.run(4)[-1].state == "normal"
