@@ -156,6 +156,8 @@ class Actions:
                 raise GatewayError(f"{printable(row['name'])} has not reported yet, so there is nothing to call normal")
             if action in ONLY_FOR:
                 _require_kind(row, ONLY_FOR[action], action.replace("_", " "))
+            if action is Action.SET_INTERVAL:
+                settings.require_within_reach(tx, row, ["interval_s"])
             command_id = commands.queue(tx, row["id"], action, value)
             if action is Action.SEND_SPECTRUM:
                 spectra.stop_asking(tx, row["id"])
@@ -243,7 +245,7 @@ class Actions:
             if new["id"] == row["id"]:
                 raise GatewayError("a node cannot replace itself")
             if new["state"] == UNHEARD:
-                raise GatewayError(f"{printable(new['name'])} has not reported yet; switch it on first")
+                raise GatewayError(f"{printable(new['name'])} has not reported yet; wait until it has")
             if not _may_be_any_kind(row):
                 _require_kind(new, row["kind"], f"replacing {printable(row['name'])}")
             if not confirmed and replacement.both_at_work(tx, row, new):

@@ -19,6 +19,7 @@ from qapla_gateway.gateway import Gateway
 from qapla_gateway.probes import devices, models
 from qapla_gateway.probes.fields import flattened, number
 from qapla_gateway.wire.command import Action
+from tests.gateway.irrigation.test_turns import lines
 from tests.support import needs
 from tests.support.command import json_lines, qapla
 from tests.support.farm import PUMP, START, chirpstack, things_stack
@@ -59,6 +60,9 @@ class Probe:
 
     def node(self, columns):
         return tuple(self.farm.gateway.db.execute(f"SELECT {columns} FROM nodes").fetchone())
+
+    def plan(self):
+        return lines(self.farm)[PROBE]
 
     def alerts(self):
         return self.farm.column("SELECT kind FROM alerts ORDER BY id")
@@ -177,10 +181,17 @@ def test_a_mistake_adds_nothing(farm, arguments, message):
     assert farm.column("SELECT id FROM probes") == []
 
 
-@pytest.mark.parametrize("failure", [dragino_fields(0, 0, flag=0), {"BatV": 3.3}, {}, {"water_SOIL1": "9.00"}])
+@pytest.mark.parametrize(
+    "failure",
+    [dragino_fields(0, 0, flag=0), {"water_SOIL": 0, "temp_SOIL": 0}, {"BatV": 3.3}, {}, {"water_SOIL1": "9.00"}],
+)
 def test_a_failed_probe_is_a_fault_and_never_a_drought(probe, failure):
     probe.learn()
     assert (probe.node("state"), probe.alerts()) == (("normal",), [])
+    probe.farm.actions.describe_plots([PROBE], {"root_depth": "40cm", "rate": "6mm/h"})
+    assert probe.plan()["run_minutes"]
+    probe.run(5 * HOUR_S, failure)
+    assert [probe.plan()[name] for name in ("run_minutes", "run_now_minutes", "go_and_look")] == [None, None, True]
     probe.run(2 * DAY_S, failure)
     assert (probe.node("state, cause"), probe.alerts()) == (("sensor_fault", "absent"), ["sensor_fault"])
     assert min(probe.farm.column("SELECT moisture FROM reports WHERE moisture IS NOT NULL")) > 15
@@ -270,9 +281,30 @@ def test_a_change_of_unit_is_questioned_and_any_other_keeps_the_learning(probe):
         actions.add_probe(PROBE, moisture="water_SOIL", unit="raw")
     with pytest.raises(GatewayError, match="one of percent"):
         actions.add_probe(PROBE, moisture="water_SOIL", unit="bar")
+    actions.set_refill_point(PROBE, "21%", confirmed=True)
     actions.add_probe(PROBE, moisture="water_SOIL", unit="raw", confirmed=True)
+    assert probe.plan()["go_and_look"]
     probe.send()
-    assert probe.node("state, unit") == ("learning", "raw")
+    assert probe.node("state, unit, refill_set_by_user") == ("learning", "raw", 0)
+
+
+def test_a_retired_probe_that_is_added_again_is_a_plot_again(probe):
+    probe.send()
+    probe.farm.actions.retire(PROBE)
+    probe.farm.actions.add_probe(PROBE, "lse01")
+    assert probe.plan()["name"] == "north-4"
+
+
+@pytest.mark.parametrize(("unit", "typed", "expected"), [("vwc", "0.22", 22), ("kpa", "30kPa", None)])
+def test_a_probe_that_replaces_a_node_gets_its_refill_point_only_in_its_own_unit(farm, unit, typed, expected):
+    farm.report(kind="soil", probe={"unit": unit})
+    farm.actions.set_refill_point(PUMP, typed, confirmed=True)
+    probe = Probe(farm)
+    probe.send()
+    farm.actions.replace(PUMP, PROBE, confirmed=True)
+    probe.send()
+    node = farm.node(PROBE)
+    assert (node["refill_point"] if node["refill_set_by_user"] else None) == expected
 
 
 def test_the_list_of_devices_is_bounded(farm, monkeypatch):

@@ -190,3 +190,13 @@ def test_a_form_that_was_left_open_keeps_a_later_change_and_a_new_slip_is_questi
     assert client.post(path, data=form | {"crop": "pea"}).location == "../../node/2"
     assert [today.node(OTHER)[name] for name in ("crop", "soil", "area_m2")] == ["pea", "loam", None]
     assert {client.get(each).status_code for each in ("/node/1/describe", "/node/9/pause", "/alert/99")} == {404}
+
+
+def test_an_answer_from_a_page_that_was_left_open_does_not_call_a_worse_alarm_normal(today, app):
+    client, path = app.test_client(), "/node/1/accept-normal"
+    sign_in(client)
+    form = fields(client, path)
+    today.report(PUMP, state="alarm", episode=2, vibration={"score": 9}, condition={"zone": "D", "finding": "bearing"})
+    assert "read it again" in client.post(path, data=form).text
+    assert today.column("SELECT action FROM commands") == []
+    assert client.post(path, data=fields(client, path)).status_code == 303

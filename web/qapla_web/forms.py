@@ -17,6 +17,7 @@ from qapla_web.pages import Pages, render
 
 SUGGESTIONS = {"crop": list(CROPS), "soil": list(SOILS), "covered": ["yes", "no"]}
 GONE = "That is no longer possible. Go back, and load the page again."
+MOVED_ON = "things have changed since this page was opened, so read it again"
 
 
 def forms(pages: Pages, actions: Actions, now: Callable[[], float]) -> flask.Blueprint:
@@ -50,12 +51,15 @@ def _serve(operation: Operation | FormOperation, subject: str, back: str, now: f
     sent, problem, doubted = flask.request.form, "", ""
     shown = {name: sent.get(f"was_{name}", text) for name, text in loaded.items()}
     typed = {name: sent.get(name, text) for name, text in shown.items()}
+    asked = "" if isinstance(operation, FormOperation) else json.dumps(operation.question)
     if flask.request.method == "POST":
         # Only these are saved, so a page that was left open undoes nobody's later change.
         changed = {name: text for name, text in typed.items() if text != shown[name]}
         try:
             if isinstance(operation, FormOperation):
                 operation.save(changed, sent.get("doubted") == json.dumps(changed))
+            elif operation.is_final and sent.get("asked", asked) != asked:
+                raise GatewayError(MOVED_ON)
             else:
                 operation.run(typed.get("text", ""))
         except GatewayError as error:
@@ -64,7 +68,6 @@ def _serve(operation: Operation | FormOperation, subject: str, back: str, now: f
             flask.flash(operation.done)
             return flask.redirect(root() + back, 303)
     values = {"operation": operation, "subject": subject, "back": back, "problem": problem, "doubted": doubted}
-    page = render(
-        "form", now, root(), visitor(), fleet=None, shown=shown, typed=typed, suggestions=SUGGESTIONS, **values
-    )
+    fields = {"asked": asked, "shown": shown, "typed": typed, "suggestions": SUGGESTIONS}
+    page = render("form", now, root(), visitor(), fleet=None, **values, **fields)
     return page, 422 if problem else 200

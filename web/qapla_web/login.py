@@ -113,5 +113,5 @@ def require_sign_in(app: flask.Flask, password: PasswordFile, now: Callable[[], 
         "There have been too many wrong passwords.",
         "Nothing was done, since that form was not this site's or is out of date.",
     )
-    app.register_error_handler(RateLimitExceeded, lambda _: ask(f"{too_many} Try again in 15 minutes.", 429))
+    app.register_error_handler(RateLimitExceeded, lambda _: ask(f"{too_many} Try again later.", 429))
     app.register_error_handler(CSRFError, lambda _: ask(stale, 400))

@@ -1,5 +1,7 @@
 """Hands a simulated farm's uplinks to a real broker."""
 
+import logging
+import time
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import unquote
@@ -11,6 +13,8 @@ from pydantic import ValidationError
 from qapla_cli.farm.network_server import Message
 from qapla_gateway.config import Broker
 from qapla_gateway.daemon.broker import PORTS, tls_context
+
+MESSAGES_A_SECOND = 250  # Mosquitto drops what a subscriber is more than 1,000 behind on.
 
 
 def broker_at(url: str) -> Broker:
@@ -31,9 +35,13 @@ def publish_all(broker: Broker, messages: Sequence[Message]) -> None:
         "password": unquote(address.password or ""),
     }
     tls: Any = tls_context("--mqtt", broker)
+    logging.getLogger("paho").setLevel(logging.CRITICAL)  # It logs its own hanging up as an error.
     try:
-        publish.multiple(
-            [(each.topic, each.body, 1, False) for each in messages], host, port, auth=login or None, tls=tls
-        )
+        for first in range(0, len(messages), MESSAGES_A_SECOND):
+            time.sleep(bool(first))
+            batch = messages[first : first + MESSAGES_A_SECOND]
+            publish.multiple(
+                [(each.topic, each.body, 1, False) for each in batch], host, port, auth=login or None, tls=tls
+            )
     except (OSError, MQTTException) as error:
         raise click.ClickException(f"cannot publish to the broker at {host}:{port}: {error}") from None

@@ -4,6 +4,8 @@
 #include "node/learner_internal.h"
 #include "sense/soil/soil.h"
 
+enum { LONGEST_DROPOUT_S = 90 * 60 }; /* A fault takes a day, and until then an old reading would pass for a new one. */
+
 static void *init(void *memory, size_t bytes, const qapla_settings *settings, const qapla_compute *compute) {
     static const qapla_soil_unit UNITS[] = {[QAPLA_UNIT_RAW] = QAPLA_SOIL_UNIT_RAW,
                                             [QAPLA_UNIT_VWC] = QAPLA_SOIL_UNIT_VWC,
@@ -97,6 +99,8 @@ static void describe(const void *soil, qapla_report *report) {
     report->state = STATES[result->state];
     report->cause = CAUSES[result->fault];
     report->soil = (qapla_soil_summary){.moisture = result->moisture, .water_in_h = result->water_in_h.p50};
+    if (qapla_soil_absent_s(soil) > LONGEST_DROPOUT_S)
+        report->soil = (qapla_soil_summary){.moisture = NAN, .water_in_h = NAN};
     report->forecast = (qapla_forecast_section){{result->in_24_h.p10, result->in_24_h.p50, result->in_24_h.p90},
                                                 {result->in_72_h.p10, result->in_72_h.p50, result->in_72_h.p90},
                                                 result->water_in_h.p10,

@@ -89,12 +89,24 @@ const qapla_settings *qapla_node_settings(const qapla_node *node) {
     return &node->stored_settings;
 }
 
+/* Before the settings are written, so that no power cut leaves a new scale with the old one's learning. */
+static bool give_up_old_scale(qapla_node *node, const qapla_settings *settings) {
+    bool has_read_soil = node->settings.role == QAPLA_ROLE_SOIL && node->journal.read_at_ms;
+    if (!has_read_soil || !qapla_changes_rescale(&node->stored_settings, settings))
+        return true;
+    node->journal.answer = QAPLA_ACTION_CHANGE_SETTINGS;
+    return qapla_storage_write_journal(node);
+}
+
 const char *qapla_node_provision(qapla_node *node, const qapla_settings *settings) {
     const char *problem = qapla_storage_settings_problem(node, settings);
     if (problem)
         return problem;
-    if (!qapla_node_save(node) || !qapla_storage_write_settings(node, settings))
+    uint8_t answer = node->journal.answer;
+    if (!qapla_node_save(node) || !give_up_old_scale(node, settings) || !qapla_storage_write_settings(node, settings)) {
+        node->journal.answer = answer;
         return "the flash could not be written";
+    }
     if (qapla_has_radio(node))
         node->port->lora.rest(node->port->lora.context);
     node->lorawan_begun = false;

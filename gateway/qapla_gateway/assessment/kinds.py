@@ -206,7 +206,7 @@ def _battery(case: Case) -> Words:
 def _silence(case: Case) -> Words:
     if case.state == UNHEARD:
         advice = "Check its power, its antenna and that its key is registered."
-        return Words("never heard", advice, f"It was provisioned {local_time(case.node.state_since)}.")
+        return Words("never heard", advice, f"It was added {local_time(case.node.state_since)}.")
     detail = f"It was last heard {local_time(case.node.last_seen)}."
     return Words("silent", "Go and look, and check its power and antenna.", detail)
 
@@ -487,7 +487,7 @@ KINDS = [
     AlertKind(
         Status(UNHEARD, "not yet heard", "◌", Tone.INFO),
         lambda c: c.state == UNHEARD and not c.node.silent,
-        lambda c: Words("not yet heard", "Switch it on. Its settings wait for it.", _silence(c).detail, LOW),
+        lambda c: Words("not yet heard", "If it is switched on, wait for its next report.", _silence(c).detail, LOW),
         told=_only_shown,
         heading=LOOK,
     ),

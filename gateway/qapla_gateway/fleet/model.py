@@ -169,4 +169,5 @@ class Fleet:
         plots = [(node, advice) for node in self.nodes if (advice := node.assessment.case.watering)]
         unwatched = sum(node.status in SET_ASIDE and node.retired_at is None for node, _ in plots)
         watched = (advice for node, advice in plots if node.status not in SET_ASIDE)
-        return Plan(in_turns(watched, self.assessed_at), unwatched)
+        set_aside = (advice.plot for node, advice in plots if node.status in SET_ASIDE)
+        return Plan(in_turns(watched, self.assessed_at, set_aside), unwatched)

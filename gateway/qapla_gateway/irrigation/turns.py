@@ -10,7 +10,7 @@ from datetime import datetime, time, timedelta
 from qapla_gateway.clock import DAY_S, MINUTE_S
 from qapla_gateway.fleet.times import local
 from qapla_gateway.irrigation.noted import SOAK_S
-from qapla_gateway.irrigation.plan import DAYS_AHEAD, STEP_S, Advice, Run, Shortfall
+from qapla_gateway.irrigation.plan import DAYS_AHEAD, STEP_S, Advice, PlotFacts, Run, Shortfall
 from qapla_gateway.irrigation.times import DAY_MIN, Hours
 
 HORIZON_S = 7 * DAY_S
@@ -19,20 +19,29 @@ SHORTEST_CUT_MIN = 60  # A run that the supply's closing would cut shorter than 
 BEGUN_WITHIN_S, FINISHED_WITHIN_S = DAY_S, DAYS_AHEAD * DAY_S
 
 
-def in_turns(advice: Iterable[Advice], now: float) -> list[Advice]:
-    """The same advice, with its runs. A plot that names no supply has one to itself."""
+def in_turns(advice: Iterable[Advice], now: float, set_aside: Iterable[PlotFacts] = ()) -> list[Advice]:
+    """The same advice, with its runs. A plot that is set aside gets none, but its noted run still holds its supply."""
     supplies: dict[str | int, list[Advice]] = defaultdict(list)
     for each in advice:
-        supplies[each.plot.settings.supply or each.plot.id].append(each)
-    return [each for plots in supplies.values() for each in _on_one_supply(plots, now // STEP_S * STEP_S)]
+        supplies[_supply_of(each.plot)].append(each)
+    now = now // STEP_S * STEP_S
+    free_at = dict.fromkeys(supplies, now)
+    for plot in (*set_aside, *(each.plot for plots in supplies.values() for each in plots)):
+        if plot.noted_until and (supply := _supply_of(plot)) in free_at:
+            free_at[supply] = max(free_at[supply], plot.noted_until)
+    return [each for supply, plots in supplies.items() for each in _on_one_supply(plots, now, free_at[supply])]
 
 
-def _on_one_supply(plots: Sequence[Advice], now: float) -> Sequence[Advice]:
+def _supply_of(plot: PlotFacts) -> str | int:
+    """A plot that names none has one to itself."""
+    return plot.settings.supply or plot.id
+
+
+def _on_one_supply(plots: Sequence[Advice], now: float, free_at: float) -> Sequence[Advice]:
     queue = sorted((each for each in plots if each.minutes_to_run), key=lambda each: each.urgency)
     if not queue:
         return plots
     settings, due_at = queue[0].plot.settings, [max(each.water_at or now, now) for each in queue]
-    free_at = max(now, *(each.plot.noted_until or now for each in plots))
     turns = _turns(queue, settings.hours, now, free_at)
     shortfall = None
     if settings.supply and any(map(_is_late, queue, turns, due_at)):
@@ -72,14 +81,17 @@ def _turns(queue: Sequence[Advice], hours: Hours, now: float, free_at: float) ->
 
 
 def _next_opening(hours: Hours, earliest: float) -> tuple[float, int]:
-    """The first step from then on at which the supply is open, and how many minutes it then stays so."""
+    """The first step from then on at which the supply is open, and how many minutes a run may then last.
+
+    A run may be started at any time within its step, so the last step before closing is kept free.
+    """
     earliest = _step_up(earliest)
     if hours.length_min == DAY_MIN:
         return earliest, round(HORIZON_S / MINUTE_S)
     opens = datetime.combine(local(earliest).date(), time()) + timedelta(days=-1, minutes=hours.opens_min)
     while True:
         start = max(earliest, _step_up(opens.timestamp()))
-        closes = (opens + timedelta(minutes=hours.length_min)).timestamp()
+        closes = (opens + timedelta(minutes=hours.length_min)).timestamp() - STEP_S
         if start < closes:
             return start, round((closes - start) / MINUTE_S)
         opens += timedelta(days=1)

@@ -1,13 +1,16 @@
 """A device leaves service, or takes another's place."""
 
+import json
 from dataclasses import fields
 
 from qapla_gateway.clock import HOUR_S
+from qapla_gateway.irrigation.amounts import PER_FRACTION
 from qapla_gateway.irrigation.settings import PlotSettings
 from qapla_gateway.logic import alerts, commands, deeds, spectra
 from qapla_gateway.store.transaction import Row, Transaction
 from qapla_gateway.wire.command import Action
-from qapla_gateway.wire.report import State
+from qapla_gateway.wire.report import Kind, State
+from qapla_gateway.wire.sections import Unit
 
 # These belong to the pump or plot. Every other column of `nodes` belongs to the device on it.
 PLACE_COLUMNS = frozenset(
@@ -37,6 +40,7 @@ def retire(tx: Transaction, node: Row) -> None:
 
 def replace(tx: Transaction, place: Row, successor: Row) -> None:
     """The two rows swap devices. The old device stays known, retired, in case it goes on sending from a drawer."""
+    settings, refill_point = _settings_of_place(tx, place), _refill_point_for(successor, place)
     retire(tx, place)
     commands.cancel(tx, commands.pending(tx, successor["id"]))
     old_device, new_device = _device_columns(tx, place["id"]), _device_columns(tx, successor["id"])
@@ -45,12 +49,36 @@ def replace(tx: Transaction, place: Row, successor: Row) -> None:
     totals = {column: place[column] + successor[column] for column in ("received", "lost")}
     tx.update_node(place["id"], node="")  # A device's id is unique even for a moment.
     tx.update_node(successor["id"], **old_device | {"name": f"{place['name']} (replaced)", "received": 0, "lost": 0})
-    tx.update_node(place["id"], **new_device | totals | {"retired_at": None})
+    tx.update_node(place["id"], **new_device | totals | {"retired_at": None, "wanted_refill_point": refill_point})
     deeds.record(tx, successor["id"], deeds.Did.RETIRED)
-    if place["wanted_refill_point"] is not None:
-        commands.queue(tx, place["id"], Action.SET_REFILL_POINT, place["wanted_refill_point"])
+    for sent in settings:
+        commands.add(tx, place["id"], Action.CHANGE_SETTINGS, settings=sent["settings"], pieces=sent["pieces"])
+    if refill_point is not None:
+        commands.queue(tx, place["id"], Action.SET_REFILL_POINT, refill_point)
     if place["wanted_interval_s"] is not None:
         commands.queue(tx, place["id"], Action.SET_INTERVAL, place["wanted_interval_s"])
+
+
+def _settings_of_place(tx: Transaction, place: Row) -> list[Row]:
+    """The commands that hold its latest ones, in order. A plot's describe its probe, but for the intervals."""
+    query = "SELECT * FROM commands WHERE node_id = ? AND settings IS NOT NULL AND status != 'cancelled' ORDER BY id"
+    latest: dict[str, Row] = {}
+    for command in tx.rows(query, place["id"]):
+        latest |= dict.fromkeys(json.loads(command["settings"]), command)
+    return [
+        command
+        for _, command in sorted({each["id"]: each for each in latest.values()}.items())
+        if place["kind"] == Kind.VIBRATION or all(n.endswith("interval_s") for n in json.loads(command["settings"]))
+    ]
+
+
+def _refill_point_for(successor: Row, place: Row) -> float | None:
+    """In the successor's unit, or None where it means nothing in that."""
+    wanted: float | None = place["wanted_refill_point"]
+    old, new = place["unit"], successor["unit"]
+    if wanted is None or old == new or {old, new} & {None, Unit.UNKNOWN}:
+        return wanted
+    return wanted * PER_FRACTION[new] / PER_FRACTION[old] if {old, new} <= PER_FRACTION.keys() else None
 
 
 def _device_columns(tx: Transaction, node_id: int) -> dict[str, object]:

@@ -14,6 +14,7 @@ from qapla_gateway.wire.sections import Unit
 # Takes the changes and what is known of the node's settings. Gives the pieces to send, and whether they may put the
 # readings on another scale. Raises GatewayError for what the node would refuse.
 Packer = Callable[[Mapping[str, str], Mapping[str, str]], tuple[Sequence[int], bool]]
+FOR_BOUGHT_PROBES = ("calibration", "field_capacity", "depths_cm")
 
 
 def parse(typed: Iterable[str]) -> dict[str, str]:
@@ -30,13 +31,21 @@ def parse(typed: Iterable[str]) -> dict[str, str]:
     return changes
 
 
+def require_within_reach(tx: Transaction, node: Row, names: Iterable[str]) -> None:
+    """Nothing is sent to a bought probe, so any other setting would be confirmed and change nothing."""
+    if set(names) - set(FOR_BOUGHT_PROBES) and tx.row("SELECT id FROM probes WHERE device = ?", node["node"]):
+        raise GatewayError(
+            f"{printable(node['name'])} is a bought probe, which takes only {', '.join(FOR_BOUGHT_PROBES)}. Its unit "
+            "is set by `qapla probe add`, and its interval by its maker's tools"
+        )
+
+
 def queue(tx: Transaction, node: Row, changes: Mapping[str, str], pack: Packer, confirmed: bool) -> int:
     """Asking twice queues once."""
     name, text = printable(node["name"]), json.dumps(changes)
     if node["firmware"] == commands.FIRMWARE_WITHOUT_REFUSALS:
         raise GatewayError(f"{name} has firmware {node['firmware']}, which takes no settings by radio; upgrade it")
-    if "unit" in changes and tx.row("SELECT id FROM probes WHERE device = ?", node["node"]):
-        raise GatewayError(f"{name} is a bought probe, whose unit is set by `qapla probe add`")
+    require_within_reach(tx, node, changes)
     waiting = [command for command in commands.pending(tx, node["id"]) if command["settings"]]
     if waiting and waiting[-1]["settings"] == text:
         return int(waiting[-1]["id"])

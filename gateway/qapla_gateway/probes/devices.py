@@ -8,7 +8,7 @@ from pathlib import Path
 
 from qapla_gateway.assessment.known import UNHEARD
 from qapla_gateway.errors import DoubtError, GatewayError
-from qapla_gateway.logic import unheard
+from qapla_gateway.logic import commands, deeds, silence, unheard
 from qapla_gateway.messages import Uplink
 from qapla_gateway.network_servers import EUI
 from qapla_gateway.probes import models
@@ -96,18 +96,22 @@ def add(
         raise GatewayError(f"{device} is the qapla node {printable(node['name'])}, which learns by itself")
     else:
         tx.insert("probes", columns | {"device": device, "unit": channel.unit})
+    if node and node["retired_at"] is not None:
+        silence.watch_afresh(tx, node)
+        deeds.record(tx, node["id"], deeds.Did.RESUMED)
     name = node["name"] if node else (heard and heard["name"]) or device
     unheard.expect(tx, device, name, Kind.SOIL, models.NODE_UNITS[channel.unit])
     return printable(f"{name} is a plot from its next uplink. {_outlook(bool(heard), fields, channel, reading)}")
 
 
 def set_unit(tx: Transaction, probe_id: int, unit: str) -> None:
-    """What was learned in one unit, and a refill point in it, mean nothing in another."""
+    """What was read, learned or asked for in one unit means nothing in another."""
     if tx.run("UPDATE probes SET unit = ?1 WHERE id = ?2 AND unit != ?1", unit, probe_id) and tx.run(
         "DELETE FROM probe_nodes WHERE probe_id = ?", probe_id
     ):
-        query = "SELECT nodes.id FROM nodes JOIN probes ON device = node WHERE probes.id = ?"
-        tx.update_node(tx.value(query, probe_id), wanted_refill_point=None, trend=b"")
+        node_id = tx.value("SELECT nodes.id FROM nodes JOIN probes ON device = node WHERE probes.id = ?", probe_id)
+        commands.cancel(tx, commands.pending(tx, node_id))
+        tx.update_node(node_id, wanted_refill_point=None, unfelt_below=None, moisture=None, water_in_h=None, trend=b"")
 
 
 def _has_unit(model: str, unit: str) -> bool:

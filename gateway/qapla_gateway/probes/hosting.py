@@ -88,7 +88,7 @@ class ProbeHost:
             heard = replace(uplink, frame=frame, downlink_topic=None, known_newest=True)
             if isinstance(report := reports.decode(heard), Report):
                 # The radio is the probe's: its pace and its losses count, and the node's airtime and firmware do not.
-                report.next_within_s = max(report.next_within_s or 0, interval_s)
+                report.next_within_s = interval_s
                 report.sequence = (report.sequence + lost) % SEQUENCE_MODULUS
                 report.health = None
             _, waiting = reports.record(tx, link, heard, report)

@@ -27,9 +27,8 @@ class Channel:
     moisture: str
     unit: str
     temperatures: tuple[str, ...] = ()
-    least: Mapping[str, float] = field(
-        default_factory=dict
-    )  # The probe has failed if one of these holds less, or text.
+    # The probe has failed if one of these holds less, or text.
+    least: Mapping[str, float] = field(default_factory=dict)
     port: int | None = None  # Its decoder makes nonsense of what comes on any other.
     only_beside: str | None = None  # Without this field, the name means something else.
 
@@ -46,6 +45,8 @@ class Channel:
         if moisture is None or abs(moisture) > LARGEST[self.unit]:
             return Reading(None)
         temperature_c = next((number(fields[name]) for name in self.temperatures if name in fields), None)
+        if moisture == temperature_c == 0 and self.unit != "kpa":  # A lost probe, where the decoder has no flag.
+            return Reading(None)
         return Reading({"kpa": -abs(moisture), "inverted": -moisture}.get(self.unit, moisture), temperature_c)
 
 

@@ -17,7 +17,7 @@ from qapla_gateway.actions import register_key
 from qapla_gateway.errors import DoubtError, GatewayError
 from qapla_gateway.wire.command import Action, encode_command
 from qapla_gateway.wire.report import decode_report
-from tests.support.farm import KEY, PUMP, START, Farm, chirpstack
+from tests.support.farm import KEY, OTHER, PUMP, START, Farm, chirpstack
 from tests.support.needs import ROOT
 from tests.support.network import HEALTHY, HOUR
 from tests.support.network import PUMP as MACHINE
@@ -213,6 +213,36 @@ def test_a_cut_at_any_write_leaves_all_of_a_change_or_none(rescales):
     assert outcomes == {False, True}
 
 
+@pytest.mark.parametrize(("changes", "is_kept"), [({"calibration": "0:5/100:55"}, False), ({"depths_cm": "15"}, True)])
+def test_a_new_scale_over_usb_costs_the_learning_too(farm, changes, is_kept):
+    site = Site(farm, "soil", "plain", unit="percent")
+    before = site.read(30)
+    site.node.provision(Settings(**changes))
+    site.restart()
+    assert (site.read().progress > before.progress > 0) == is_kept
+
+
+def test_a_replacement_is_sent_its_machines_latest_settings(farm):
+    farm.report(OTHER)
+    farm.actions.rename(OTHER, "Well")
+    for typed in (["rpm=900"], ["rpm=1450", "power_kw=7.5"], ["power_kw=11"]):
+        farm.actions.change_settings("Well", typed, pack_settings)
+    site = Site(farm, "vibration")
+    site.read(2)
+    farm.actions.replace("Well", PUMP, confirmed=True)
+    assert site.settle() == ["cancelled"] * 3 + ["confirmed"] * 2
+    assert site.has({"rpm": "1450", "power_kw": "11"})
+
+
+def test_a_plots_replacement_is_sent_nothing_that_describes_the_old_probe(farm):
+    for node in (PUMP, OTHER):
+        farm.report(node, kind="soil", probe={"unit": "percent"})
+    for typed in ("calibration=0:5/100:55", "interval_s=1800", "field_capacity=30"):
+        farm.actions.change_settings(PUMP, [typed], pack_settings, confirmed=True)
+    farm.actions.replace(PUMP, OTHER, confirmed=True)
+    assert farm.column("SELECT settings FROM commands WHERE status = 'pending'") == ['{"interval_s": "1800"}']
+
+
 def test_a_recorded_reply_changes_nothing_later(farm):
     site = Site(farm, "vibration", "plain")
     site.read(2)
@@ -281,7 +311,7 @@ def test_the_first_firmware_is_known_not_to_be_able_or_is_given_up_on(farm):
         farm.actions.change_settings(NAME, ["rpm=1450"], pack_settings)
 
 
-def test_a_bought_probe_takes_any_setting_but_its_unit(farm):
+def test_a_bought_probe_takes_only_the_settings_that_change_anything(farm):
     farm.actions.add_probe(PROBE, "lse01")
 
     def uplink(counter):
@@ -291,8 +321,11 @@ def test_a_bought_probe_takes_any_setting_but_its_unit(farm):
         )
 
     uplink(1)
-    with pytest.raises(GatewayError, match="qapla probe add"):
-        farm.actions.change_settings(PROBE, ["unit=vwc"], pack_settings, confirmed=True)
+    for typed in ("unit=vwc", "interval_s=86400", "moisture_register=2"):
+        with pytest.raises(GatewayError, match="is a bought probe"):
+            farm.actions.change_settings(PROBE, [typed], pack_settings, confirmed=True)
+    with pytest.raises(GatewayError, match="its maker's tools"):
+        farm.actions.queue_command(PROBE, Action.SET_INTERVAL, 600)
     farm.actions.change_settings(PROBE, ["calibration=0:0/100:50", "depths_cm=20"], pack_settings, confirmed=True)
     for counter in range(2, 5):
         uplink(counter)

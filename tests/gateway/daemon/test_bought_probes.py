@@ -57,7 +57,8 @@ def test_a_real_log_from_a_dragino_gives_the_replays_advice_through_a_kill(site,
 
 
 @pytest.mark.parametrize("server", ["chirpstack", "tts"])
-def test_simulate_publishes_a_farm_that_ends_now(site, broker, server):
+def test_simulate_publishes_a_farm_that_ends_now(site, broker, server, monkeypatch):
+    monkeypatch.setattr("qapla_cli.farm.publishing.MESSAGES_A_SECOND", 20)
     site.configure(f'[mqtt.barn]\nurl = "{broker.url}"')
     with site.running():
         site.wait_for_links()

@@ -15,7 +15,7 @@ from qapla_gateway.fleet.times import local
 from qapla_gateway.irrigation import wording
 from qapla_gateway.irrigation.amounts import Amounts
 from qapla_gateway.irrigation.noted import SOAK_S
-from qapla_gateway.irrigation.plan import Advice, PlotFacts
+from qapla_gateway.irrigation.plan import STEP_S, Advice, PlotFacts
 from qapla_gateway.irrigation.settings import PlotSettings
 from qapla_gateway.irrigation.times import Hours
 from qapla_gateway.irrigation.turns import in_turns
@@ -61,7 +61,7 @@ def test_a_long_watering_is_split_by_default_in_the_plan_and_the_alert(farm):
 
 def test_plots_take_turns_within_the_hours_that_any_of_them_was_given(farm):
     dry(farm, PUMP, OTHER, supply="Well")
-    farm.actions.describe_plots([PUMP], {"supply_hours": "22-7"})
+    farm.actions.describe_plots([PUMP], {"supply_hours": "22-7:15"})
     dry(farm, THIRD, supply="well")
     assert [each.split("now. ")[1] for each in sentences(farm)] == [
         "Its turn on Well: today 22:00 for 4 h.",
@@ -87,6 +87,13 @@ def test_a_noted_run_holds_its_plot_until_it_has_soaked_in_and_its_supply_until_
     farm.clock.now += SOAK_S
     report(farm, OTHER, 0.245, 0, "water_now")
     assert lines(farm)[OTHER]["run_now_minutes"] == pytest.approx(220, abs=3)
+
+
+def test_a_plot_that_is_paused_during_its_run_still_holds_its_supply(farm):
+    dry(farm, PUMP, OTHER, supply="Well")
+    farm.actions.note_watering(OTHER, 240)
+    farm.actions.pause(OTHER, farm.clock.now + DAY_S)
+    assert lines(farm)[PUMP]["run_now_minutes"] == 0
 
 
 def test_a_watering_that_the_probe_never_feels_is_an_alert_and_is_not_repeated(farm):
@@ -162,4 +169,4 @@ def test_runs_keep_every_limit_and_add_up_unless_the_supply_falls_short(plots, h
         for run in each.runs:
             assert 0 < run.minutes <= 60 * (each.plot.settings.longest_run_h or 12)
             open_for_min = (60 * local(run.starts_at).hour + local(run.starts_at).minute - hours.opens_min) % 1440
-            assert hours.length_min == 1440 or open_for_min + run.minutes <= hours.length_min
+            assert hours.length_min == 1440 or open_for_min + STEP_S / 60 + run.minutes <= hours.length_min

@@ -20,6 +20,11 @@ qapla_soil *qapla_soil_init(void *memory, size_t memory_bytes, const qapla_soil_
     return soil;
 }
 
+float qapla_soil_absent_s(const qapla_soil *soil) {
+    const soil_probe *probe = &soil->retained.tracking.probe;
+    return probe->sign == QAPLA_SOIL_FAULT_ABSENT ? probe->sign_s : 0;
+}
+
 uint64_t qapla_soil_multiply_adds(const qapla_soil *soil) {
     return qapla_model_multiply_adds(soil->forecaster.model);
 }

@@ -114,6 +114,9 @@ const qapla_soil_result *qapla_soil_observe(qapla_soil *soil, const qapla_soil_r
 /* The latest result, with any answer since then applied. */
 const qapla_soil_result *qapla_soil_status(const qapla_soil *soil);
 
+/* For how long the probe has given no value, from the first reading that had none. */
+float qapla_soil_absent_s(const qapla_soil *soil);
+
 /* Since init: a measure of energy spent. */
 uint64_t qapla_soil_multiply_adds(const qapla_soil *soil);
 
