@@ -158,7 +158,8 @@ def _case(node: Known, farm: Farm, now: float) -> Case:
             state = State.WATER_SOON
         elif state == State.WATER_SOON and not (advice.is_due or advice.needs_a_look):
             state = State.NORMAL  # The node is slow to withdraw a warning.
-    return Case(node, farm, now, state, advice, is_old, not is_unheard and state not in _WITHOUT_READINGS)
+    is_unread = is_unheard or state in _WITHOUT_READINGS or (node.is_plot and node.moisture is None)
+    return Case(node, farm, now, state, advice, is_old, not is_unread)
 
 
 def _calm_words(case: Case, status: Status) -> Words:

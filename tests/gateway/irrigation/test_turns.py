@@ -133,6 +133,14 @@ def test_a_stale_or_doubted_plot_has_no_amount(farm, doubt):
     assert "go and look" in line["advice"].lower()
 
 
+def test_a_probe_that_drops_out_takes_the_amount_away_and_leaves_the_crops_alert(farm):
+    report(farm, PUMP, 0.22, 40)
+    farm.actions.describe_plots([PUMP], TOMATOES)
+    farm.clock.now += HOUR_S
+    report(farm, PUMP, None, None)
+    assert (lines(farm)[PUMP]["run_now_minutes"], farm.alerts()) == (None, [("pump-1", "water_now", "raised")])
+
+
 def test_notes_and_descriptions_are_in_the_week(farm):
     farm.clock.now = time.time() - 60
     dry(farm, PUMP)
