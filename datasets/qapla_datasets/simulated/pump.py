@@ -4,6 +4,7 @@ The sensor adds gravity, noise and its limits. A burst depends only on the seed,
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,12 @@ REGIME_S = 2 * HOUR_S  # How long one speed and load is held.
 SENSOR_NOISE_G_PER_ROOT_HZ = 100e-6  # A good MEMS accelerometer.
 LOWEST_STEP, LOWEST_DRIVE_SPEED, LOWEST_VALVE_LOAD = 0.7, 0.6, 0.45
 ALONG_THE_SHAFT = 2  # The third axis.
+
+
+@lru_cache(maxsize=1024)
+def _uniform(seed: int, stream: int, index: int) -> float:
+    """A draw from 0 to 1 that stays the same for a whole day or regime."""
+    return int(np.random.SeedSequence([seed, stream, index % 2**32]).generate_state(1)[0]) / 2**32
 
 
 class Pump:
@@ -64,11 +71,11 @@ class Pump:
         self._start_of_day_s = rng.uniform(4, 9) * HOUR_S
         self._build = Build(belt and not gearbox, gearbox, drive, fan, hum, BearingPart(damaged))
         self._signal = PumpSignal(rng, rate_hz * (1 + clock_error), samples, self._build)
-        self._seasonal_speed = rng.choice([-1, 1]) * rng.uniform(0.005, 0.02) * self._build.belt
+        self._seasonal_speed = int(rng.choice([-1, 1])) * rng.uniform(0.005, 0.02) * self._build.belt
         self._mountings: list[tuple[float, list[Mounting]]] = []
         self.remount(-math.inf)
-        self._speeds = np.linspace(1.0, LOWEST_STEP, speeds)
-        self._loads = np.linspace(1.0, LOWEST_STEP, loads)
+        self._speeds = np.linspace(1.0, LOWEST_STEP, speeds).tolist()
+        self._loads = np.linspace(1.0, LOWEST_STEP, loads).tolist()
         self._speed_changes: list[tuple[float, float]] = []
         self._load_changes: list[tuple[float, float]] = []
 
@@ -114,7 +121,8 @@ class Pump:
         faults, rng = self.faults.at(time_s), self._generator(time_s)
         mountings = next(mountings for since_s, mountings in reversed(self._mountings) if since_s <= time_s)
         moment = self._moment(time_s, faults, rng)
-        rows_g = np.repeat([[mounting.gravity_g] for mounting in mountings], self.samples, axis=1)
+        rows_g = np.empty((self.axes, self.samples), np.float32)
+        rows_g[:] = [[mounting.gravity_g] for mounting in mountings]
         for axis, mounting in enumerate([] if PumpFault.STUCK_SENSOR in faults else mountings):
             noise_g = SENSOR_NOISE_G_PER_ROOT_HZ * math.sqrt(self.rate_hz / 2)
             # A sensor that has worked loose rattles against the casing far beyond its range.
@@ -128,8 +136,8 @@ class Pump:
                 shared = self._generator(time_s, stream=5)  # Every axis feels the same event.
                 felt_g = disturbed_g(kind, self._signal.times_s, self._signal.mains_hz, shared)
                 rows_g[axis] += strength / (1 + axis) * felt_g
-        clipped_g: NDArray[np.float32] = np.clip(rows_g, -self.range_g, self.range_g).astype(np.float32)
-        return clipped_g if self.axes > 1 else clipped_g[0]
+        rows_g.clip(-self.range_g, self.range_g, out=rows_g)
+        return rows_g if self.axes > 1 else rows_g[0]
 
     def _path(self, mounting: Mounting, axis: int, time_s: float, moment: Moment) -> Mounting:
         if self._build.fan:  # Wind, dampers and dust.
@@ -148,23 +156,19 @@ class Pump:
         if self._run_s >= DAY_S:
             return math.inf
         day, into_day_s = divmod(time_s - self._start_of_day_s, DAY_S)
-        late_s = self._uniform(3, int(day)) * min(HOUR_S, DAY_S - self._run_s)
+        late_s = _uniform(self._seed, 3, int(day)) * min(HOUR_S, DAY_S - self._run_s)
         return into_day_s - late_s if 0 <= into_day_s - late_s < self._run_s else None
-
-    def _uniform(self, stream: int, index: int) -> float:
-        """A draw from 0 to 1 that stays the same for a whole day or regime."""
-        return int(np.random.SeedSequence([self._seed, stream, index % 2**32]).generate_state(1)[0]) / 2**32
 
     def _moment(self, time_s: float, faults: dict[PumpFault, float], rng: np.random.Generator) -> Moment | None:
         if (since_start_s := self._since_start_s(time_s)) is None:
             return None
         period = int(time_s // min(REGIME_S, self._run_s / 2))
-        regime = int(self._uniform(4, period) * len(self._speeds) * len(self._loads))
+        regime = int(_uniform(self._seed, 4, period) * len(self._speeds) * len(self._loads))
         speed, load = self._speeds[regime % len(self._speeds)], self._loads[regime // len(self._speeds)]
         if self._drive:
-            speed = 1 - (1 - LOWEST_DRIVE_SPEED) * self._uniform(6, period)
+            speed = 1 - (1 - LOWEST_DRIVE_SPEED) * _uniform(self._seed, 6, period)
         if self._valves:
-            load = 1 - (1 - LOWEST_VALVE_LOAD) * self._uniform(7, period)
+            load = 1 - (1 - LOWEST_VALVE_LOAD) * _uniform(self._seed, 7, period)
         speed *= math.prod(factor for since_s, factor in self._speed_changes if since_s <= time_s)
         load *= math.prod(factor for since_s, factor in self._load_changes if since_s <= time_s)
         # The water table moves the head with the season; heat slackens the belt; more load means more slip.

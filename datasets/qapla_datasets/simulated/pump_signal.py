@@ -42,8 +42,8 @@ class BearingPart(StrEnum):
 class Mounting:
     """The path from the machine's forces to one axis of the sensor."""
 
-    response: NDArray[np.complex128]  # By frequency bin.
-    ringing: NDArray[np.complex128]  # The highest resonance alone, which is what sharp impacts excite.
+    response: NDArray[np.complex64]  # By frequency bin.
+    ringing: NDArray[np.complex64]  # The highest resonance alone, which is what sharp impacts excite.
     gravity_g: float
 
     @classmethod
@@ -53,10 +53,10 @@ class Mounting:
             ratio, damping = bins_hz / rng.uniform(lowest_hz, highest_hz), rng.uniform(0.03, 0.08)
             modes.append(2j * damping * ratio / (1 - ratio**2 + 2j * damping * ratio))
         response = rng.uniform(0.7, 1.3) * (1 + rng.uniform(2, 5, len(modes)) @ np.array(modes))
-        return cls(response, modes[-1], rng.uniform(-1, 1))
+        return cls(response.astype(np.complex64), modes[-1].astype(np.complex64), rng.uniform(-1, 1))
 
     def coloured(self, gain_db: NDArray[np.float64]) -> "Mounting":
-        return replace(self, response=self.response * 10 ** (gain_db / 20))
+        return replace(self, response=self.response * 10 ** (gain_db.astype(np.float32) / 20))
 
 
 def colour_db(
@@ -67,6 +67,11 @@ def colour_db(
     wander = rng.standard_normal(len(octaves))
     knots_db = mean_db + math.sqrt(rms_db**2 - mean_db**2) * (wander - wander.mean()) / wander.std()
     return np.asarray(np.interp(np.log2(np.maximum(bins_hz, 1)), octaves, knots_db))
+
+
+def _spectrum(samples: NDArray[np.floating]) -> NDArray[np.complex64]:
+    """Without a `norm`, numpy works in double precision."""
+    return np.asarray(np.fft.rfft(samples.astype(np.float32, copy=False), norm="ortho"), np.complex64)
 
 
 class Build(NamedTuple):
@@ -108,7 +113,7 @@ class PumpSignal:
         self._size = math.exp(rng.uniform(-0.3, 0.3))
         self._quirks = rng.lognormal(0, 0.25, 32)  # No two machines share out their tones alike.
         self._flow_g = self._size * rng.uniform(0.02, 0.04)
-        self._flow_shape = 1 / np.sqrt(1 + (self.bins_hz / rng.uniform(300, 900)) ** 2)
+        self._flow_shape = (1 / np.sqrt(1 + (self.bins_hz / rng.uniform(300, 900)) ** 2)).astype(np.complex64)
         self._hiss_shape = self.bins_hz**2 / (self.bins_hz**2 + rng.uniform(800, 2000) ** 2)
         self._impact_g = self._size * rng.uniform(3, 6)
         self._carrier_hz = float(rng.choice([2000, 2500, 4000]))
@@ -125,27 +130,30 @@ class PumpSignal:
             self._pinion_teeth = int(rng.choice([17, 19, 23]))
             self.rated_shaft_hz = self._motor_hz * self._pinion_teeth / int(rng.choice([59, 61, 67]))
 
-    def along(self, mounting: Mounting, axial: bool, moment: Moment, rng: np.random.Generator) -> NDArray[np.float64]:
+    def along(self, mounting: Mounting, axial: bool, moment: Moment, rng: np.random.Generator) -> NDArray[np.float32]:
         """One burst in g, along the shaft or across it."""
-        spectrum = self._noise(moment, rng) * mounting.response + self._impacts(moment, rng) * mounting.ringing
+        spectrum = self._noise(moment, rng) * mounting.response
+        if (impacts := self._impacts(moment, rng)) is not None:
+            spectrum += impacts * mounting.ringing
         tones_hz, peaks_g = self._tones(axial, moment)
         heard = (tones_hz < self._rate_hz / 2) & (peaks_g > 0)  # The sensor filters before it samples.
         tones_hz, peaks_g = tones_hz[heard], peaks_g[heard]
         bins = np.minimum(np.rint(tones_hz / self.bins_hz[1]).astype(int), len(self.bins_hz) - 1)
         peaks_g *= np.abs(mounting.response[bins]) * rng.lognormal(0, 0.04, len(bins))
         tones_g = self._sum_of_sines(tones_hz, peaks_g, rng.uniform(0, math.tau, len(bins)))
-        rough_g = np.fft.irfft(spectrum, self._samples)
-        return np.asarray(tones_g + (0.6 if axial else 1.0) * rough_g)
+        rough_g = np.fft.irfft(spectrum, self._samples, norm="ortho")
+        return np.asarray(tones_g + (0.6 * rough_g if axial else rough_g))
 
     def _sum_of_sines(
         self, tones_hz: NDArray[np.float64], peaks_g: NDArray[np.float64], phases: NDArray[np.float64]
     ) -> NDArray[np.float32]:
         """As sin(a + b), with a for each row of samples and b along it, which takes far fewer sines."""
         width = math.isqrt(self._samples) + 1
-        along = np.outer(math.tau * tones_hz / self._rate_hz, np.arange(width))
+        along = (math.tau / self._rate_hz * tones_hz)[:, None] * np.arange(float(width))
         starts, along = (width * along + phases[:, None]).astype(np.float32), along.astype(np.float32)
-        rows = np.tile(peaks_g, 2).astype(np.float32)[:, None] * np.vstack([np.sin(starts), np.cos(starts)])
-        return np.asarray(rows.T @ np.vstack([np.cos(along), np.sin(along)])).ravel()[: self._samples]
+        sizes_g = peaks_g.astype(np.float32)[:, None]
+        rows = np.concatenate([sizes_g * np.sin(starts), sizes_g * np.cos(starts)])
+        return np.asarray(rows.T @ np.concatenate([np.cos(along), np.sin(along)])).ravel()[: self._samples]
 
     def _tones(self, axial: bool, moment: Moment) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Their frequencies, and their peaks in g."""
@@ -171,17 +179,16 @@ class PumpSignal:
             sides_hz = (-self._motor_hz, -self.rated_shaft_hz, self.rated_shaft_hz, self._motor_hz)
             rated += [(mesh_hz, 0.3 * load), (2 * mesh_hz, 0.08 * load)]
             rated += [(mesh_hz + side_hz, 0.06 * load) for side_hz in sides_hz]
-        rated_hz, velocities_mm_s = np.array(rated).T
-        peaks_g = velocities_mm_s * math.sqrt(2) * math.tau * rated_hz / MM_S2_PER_G * speed**2
+        g_per_mm_s_hz = math.sqrt(2) * math.tau / MM_S2_PER_G * speed**2
+        tones = [(hz * speed, mm_s * hz * g_per_mm_s_hz) for hz, mm_s in rated]
         # The magnetic pull beats at twice the supply. A drive adds a whine at its switching rate, with that beat.
         pull_hz = 2 * self.mains_hz * (speed if self._build.drive else 1)
-        electric = [(pull_hz, 0.006 * load * (0.3 + 0.7 * driven))]
-        electric += [(self._carrier_hz + side * pull_hz, 0.012) for side in (-1, 0, 1) if self._build.drive]
-        electric_hz, electric_g = np.array(electric).T
-        peaks_g = np.concatenate([peaks_g, electric_g])
-        return np.concatenate([rated_hz * speed, electric_hz]), self._size * self._quirks[: len(peaks_g)] * peaks_g
+        tones += [(pull_hz, 0.006 * load * (0.3 + 0.7 * driven))]
+        tones += [(self._carrier_hz + side * pull_hz, 0.012) for side in (-1, 0, 1) if self._build.drive]
+        tones_hz, peaks_g = map(np.array, zip(*tones, strict=True))
+        return tones_hz, self._size * self._quirks[: len(peaks_g)] * peaks_g
 
-    def _noise(self, moment: Moment, rng: np.random.Generator) -> NDArray[np.complex128]:
+    def _noise(self, moment: Moment, rng: np.random.Generator) -> NDArray[np.complex64]:
         pumping = moment.driven * moment.wet
         # A fifth is the motor's fan and bearings, which need no water. Far from its duty point a pump recirculates.
         turbulence = 0.2 + 0.8 * pumping * (moment.load + 4 * max(0.0, 0.7 - moment.load))
@@ -190,17 +197,18 @@ class PumpSignal:
         vane_hz = self._vanes * self.rated_shaft_hz * moment.speed
         chopped = 1 + 0.2 * pumping * np.sin(np.float32(math.tau * vane_hz) * self.times_s)
         white = chopped * rng.standard_normal(self._samples, np.float32)
-        spectrum = np.fft.rfft(white) * (level_g * turbulence * self._flow_shape)
+        spectrum = _spectrum(white)
+        spectrum *= level_g * turbulence * self._flow_shape
         if cavitation := moment.severity(PumpFault.CAVITATION) * pumping:
             collapses = chopped * rng.standard_t(5, self._samples)
-            spectrum += np.fft.rfft(collapses) * (3 * cavitation * level_g * rng.lognormal(0, 0.2) * self._hiss_shape)
+            spectrum += _spectrum(collapses) * (3 * cavitation * level_g * rng.lognormal(0, 0.2) * self._hiss_shape)
         if self._build.hum:  # Loose laminations buzz at each peak of the current, whatever the shaft does.
             swell = np.sin(math.tau * self.mains_hz * self.times_s + rng.uniform(0, math.pi)) ** 8
             buzz = swell * rng.standard_normal(self._samples)
-            spectrum += np.fft.rfft(buzz) * (2 * self._flow_g * math.sqrt(self._rate_hz / 6400) * self._hiss_shape)
+            spectrum += _spectrum(buzz) * (2 * self._flow_g * math.sqrt(self._rate_hz / 6400) * self._hiss_shape)
         return spectrum
 
-    def _impacts(self, moment: Moment, rng: np.random.Generator) -> NDArray[np.complex128] | float:
+    def _impacts(self, moment: Moment, rng: np.random.Generator) -> NDArray[np.complex64] | None:
         shaft_hz, strikes = self.rated_shaft_hz * moment.speed, []
         if wear := moment.severity(PumpFault.BEARING_WEAR) * moment.driven:
             # The balls slip, so the rate is never quite that of the geometry, and one strike's lag carries on.
@@ -221,7 +229,7 @@ class PumpSignal:
             at_s = np.arange(rng.uniform(0, 1), self.times_s[-1] * motor_hz) / motor_hz
             strikes.append((at_s, 0.2 * moment.load * rng.lognormal(0, 0.2, len(at_s))))
         if not strikes:
-            return 0.0
+            return None
         at_s, sizes = (np.concatenate(column) for column in zip(*strikes, strict=True))
         train = np.bincount((at_s * self._rate_hz).astype(int), sizes, self._samples)[: self._samples]
-        return np.fft.rfft(train * (self._impact_g * moment.speed * self._rate_hz / 6400))
+        return _spectrum(train * (self._impact_g * moment.speed * self._rate_hz / 6400))
