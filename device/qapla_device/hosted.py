@@ -44,6 +44,7 @@ class HostedNodes(Node):
         self._exchange: Callable[[bytes], bytes] = bytes
         self._sectors = self.host.flash.reshape(-1, SECTOR_BYTES)
         self._new_flash = self._used_sectors()
+        self._in_use: np.ndarray | slice = slice(None)  # All other sectors are erased.
         self._core_checksum = zlib.crc32(Path(LIBRARY_PATH).read_bytes())
 
     def take_reading(
@@ -62,8 +63,9 @@ class HostedNodes(Node):
         self._exchange = exchange
         stored = [np.frombuffer(parts[area], SECTOR) for area in AREAS if area in parts]
         before = np.concatenate(stored) if stored else self._new_flash
-        self.host.flash.fill(ERASED)
+        self._sectors[self._in_use], self._in_use = ERASED, slice(None)
         self._sectors[before["number"]] = before["content"]
+        operations = self._board.flash.operations
         if parts:
             read_at_ms = self._wake_from(parts["sleep"]) + round(1000 * elapsed_s)
         else:
@@ -77,7 +79,12 @@ class HostedNodes(Node):
         self._read()
         retained = self._fall_asleep()
         sleep = SLEEP.pack(self._core_checksum, read_at_ms, self._board.clock_ms) + retained
-        return self._written_since(before) | {"sleep": sleep}
+        if parts and self._board.flash.operations == operations:  # As after most readings.
+            self._in_use = before["number"]
+            return {"sleep": sleep}
+        after = self._used_sectors()
+        self._in_use = after["number"]
+        return self._written_between(before, after) | {"sleep": sleep}
 
     def _pass_on(self, uplink: Uplink) -> bytes:
         return self._exchange(uplink.payload) if uplink.payload else b""
@@ -109,9 +116,9 @@ class HostedNodes(Node):
         used["number"], used["content"] = numbers, self._sectors[numbers]
         return used
 
-    def _written_since(self, before: np.ndarray) -> dict[str, bytes]:
+    def _written_between(self, before: np.ndarray, after: np.ndarray) -> dict[str, bytes]:
         old = {int(sector["number"]): sector.tobytes() for sector in before}
-        now = {int(sector["number"]): sector.tobytes() for sector in self._used_sectors()}
+        now = {int(sector["number"]): sector.tobytes() for sector in after}
         written = {number: sector for number, sector in now.items() if sector != old.get(number)}
         every = range(len(self._sectors))
         areas = {name: b"".join(written[n] for n in written if n in every[area]) for name, area in AREAS.items()}
