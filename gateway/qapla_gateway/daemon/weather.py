@@ -10,7 +10,7 @@ from qapla_gateway.config import Rain
 from qapla_gateway.daemon.shared_gateway import SharedGateway
 from qapla_gateway.daemon.worker import Pace, Worker
 from qapla_gateway.errors import GatewayError
-from qapla_gateway.irrigation import rain, store
+from qapla_gateway.irrigation import open_meteo, store
 
 TIMEOUT_S, MAX_REPLY_BYTES = 20, 2**18
 MAX_REASON_CHARACTERS = 200
@@ -21,7 +21,7 @@ class WeatherWorker(Worker):
     def __init__(self, pace: Pace, settings: Rain, shared: SharedGateway) -> None:
         super().__init__("rain", pace)
         key, url = (secret and secret.get_secret_value() for secret in (settings.api_key, settings.url))
-        self._url = rain.request_url(settings.latitude, settings.longitude, key or None, url or None)
+        self._url = open_meteo.request_url(settings.latitude, settings.longitude, key or None, url or None)
         self._shared = shared
 
     def step(self) -> None:
@@ -32,7 +32,7 @@ class WeatherWorker(Worker):
         """An exception's own text is not passed on, since it may quote the key."""
         try:
             with urllib.request.urlopen(self._url, timeout=TIMEOUT_S) as reply:
-                hours = rain.hours_in(reply.read(MAX_REPLY_BYTES))
+                hours = open_meteo.hours_in(reply.read(MAX_REPLY_BYTES))
             with self._shared.transaction() as tx:
                 store.save_forecast(tx, hours)
         except urllib.error.HTTPError as error:
@@ -46,7 +46,7 @@ class WeatherWorker(Worker):
     def _reason(self, refusal: urllib.error.HTTPError) -> str:
         reason = None
         with refusal, suppress(OSError, HTTPException):
-            reason = rain.reason_in(refusal.read(MAX_REPLY_BYTES))
+            reason = open_meteo.reason_in(refusal.read(MAX_REPLY_BYTES))
         reason = reason or refusal.reason
         for key in parse_qs(urlsplit(self._url).query).get("apikey", ()):
             reason = reason.replace(quote_plus(key), "***").replace(key, "***")

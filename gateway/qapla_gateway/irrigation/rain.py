@@ -1,19 +1,13 @@
-"""Open-Meteo's forecast of rain: what to ask for, what comes back, and which of it is worth counting on."""
+"""Which of the forecast rain is worth counting on."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
-from typing import Annotated, NamedTuple
-from urllib.parse import urlencode
-
-from pydantic import BaseModel, Field, ValidationError
+from typing import NamedTuple
 
 from qapla_gateway.clock import HOUR_S
-from qapla_gateway.errors import GatewayError
 
-FREE_URL, COMMERCIAL_URL = "https://api.open-meteo.com/v1/forecast", "https://customer-api.open-meteo.com/v1/forecast"
 CREDIT = "Weather data by Open-Meteo.com"
-FORECAST_DAYS = 5
 FORECAST_KEEPS_S = 12 * HOUR_S
 LIKELY_PERCENT = 60
 LONGEST_STORM_S = 24 * HOUR_S
@@ -40,50 +34,6 @@ class RainyDay(NamedTuple):
     starts_at: float
     rain_mm: float
     chance_is_known: bool = True
-
-
-class _Hourly(BaseModel):
-    time: list[Annotated[int, Field(gt=0, lt=2**33)]] = Field(min_length=1, max_length=24 * 16)
-    precipitation: list[Annotated[float, Field(ge=0, le=500)] | None]
-    precipitation_probability: list[Annotated[float, Field(ge=0, le=100)] | None] | None = None
-
-
-class _Reply(BaseModel):
-    hourly: _Hourly
-
-
-class _Refusal(BaseModel):
-    reason: str
-
-
-def request_url(latitude: float, longitude: float, api_key: str | None, base_url: str | None) -> str:
-    """Two decimals are about a kilometre: finer than the forecast, and no farm's exact address."""
-    query = {
-        "latitude": f"{latitude:.2f}",
-        "longitude": f"{longitude:.2f}",
-        "hourly": "precipitation,precipitation_probability",
-        "precipitation_unit": "mm",
-        "timeformat": "unixtime",
-        "forecast_days": FORECAST_DAYS,
-    } | ({"apikey": api_key} if api_key else {})
-    return f"{base_url or (COMMERCIAL_URL if api_key else FREE_URL)}?{urlencode(query, safe=',')}"
-
-
-def hours_in(reply: bytes) -> list[RainHour]:
-    try:
-        hourly = _Reply.model_validate_json(reply).hourly
-        percents = hourly.precipitation_probability or [None] * len(hourly.time)
-        hours = zip(hourly.time, hourly.precipitation, percents, strict=True)
-        return [RainHour(time, rain_mm or 0.0, percent) for time, rain_mm, percent in hours]
-    except (ValidationError, ValueError):
-        raise GatewayError("the reply is not a forecast of rain") from None
-
-
-def reason_in(refusal: bytes) -> str | None:
-    try:
-        return _Refusal.model_validate_json(refusal).reason
-    except ValidationError:
-        return None
 
 
 def likely_rain(hours: Iterable[RainHour], now: float) -> list[RainyDay]:

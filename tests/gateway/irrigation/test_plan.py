@@ -8,7 +8,7 @@ import pytest
 
 from qapla_gateway.clock import DAY_S, HOUR_S
 from qapla_gateway.fleet.database import FleetDatabase
-from qapla_gateway.irrigation import rain, store, wording
+from qapla_gateway.irrigation import open_meteo, rain, store, wording
 from qapla_gateway.store.transaction import transaction
 from tests.support.command import json_lines, qapla
 from tests.support.daemon import Site, eventually
@@ -182,5 +182,5 @@ def test_the_daemon_keeps_a_forecast_and_outlives_a_failing_service(tmp_path, mo
 
 
 def test_a_key_goes_to_the_commercial_service():
-    assert urlsplit(rain.request_url(1, 2, "key", None)).hostname == "customer-api.open-meteo.com"
-    assert urlsplit(rain.request_url(1, 2, None, None)).hostname == "api.open-meteo.com"
+    assert urlsplit(open_meteo.request_url(1, 2, "key", None)).hostname == "customer-api.open-meteo.com"
+    assert urlsplit(open_meteo.request_url(1, 2, None, None)).hostname == "api.open-meteo.com"

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qapla_gateway.clock import HOUR_S
-from qapla_gateway.irrigation.rain import RainHour, hours_in, likely_rain
+from qapla_gateway.irrigation.open_meteo import hours_in
+from qapla_gateway.irrigation.rain import RainHour, likely_rain
 
 NOW = 1_780_000_000
 
