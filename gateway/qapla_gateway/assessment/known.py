@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
+from operator import attrgetter
 
 from qapla_gateway.clock import DAY_S, HOUR_S
 from qapla_gateway.irrigation.amounts import Probe
@@ -20,6 +22,9 @@ FALSE_SILENCE_CHANCE = 1e-4  # How often chance alone may lose a run of reports 
 LATENESS = 0.25
 ASSUMED_INTERVAL_S = 6 * HOUR_S
 OLD_AFTER_S = 1.5 * DAY_S  # However poor its link, a node's figures are then too old to act on.
+
+_settings_of = attrgetter(*PlotSettings.__match_args__)
+_shared_settings = lru_cache(maxsize=4096)(PlotSettings)  # They seldom change, and a frozen class is slow to build.
 
 
 def allowed_misses(recent_sent: float, recent_lost: float) -> int:
@@ -160,7 +165,7 @@ class Known:
             probes=[] if self.moisture is None else probes,
             read_at=self.last_seen,
             water_in_h=self.water_in_h,
-            settings=PlotSettings(*[getattr(self, name) for name in PlotSettings.__match_args__]),
+            settings=_shared_settings(*_settings_of(self)),
             watered_too_deep=bool(self.reached_deepest),
             block=self.block,
             id=self.id,

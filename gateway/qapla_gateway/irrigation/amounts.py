@@ -1,7 +1,6 @@
 """How much water a root zone lacks: the balance of FAO paper 56 (equations 82 and 87), measured by probes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,8 +21,7 @@ class Probe(NamedTuple):
     depth_m: float | None = None
 
 
-@dataclass(frozen=True)
-class Amounts:
+class Amounts(NamedTuple):
     """None stands for "not known", and `missing` names the settings that would tell."""
 
     depleted_share: float | None = None  # Of the water between field capacity and the wilting point.
@@ -42,18 +40,19 @@ def amounts(unit: str | None, probes: Sequence[Probe], settings: PlotSettings) -
     soil, roots_m = SOILS.get(settings.soil or ""), root_depth_m(settings)
     rate_mm_h = settings.applied_mm_h
     known = {
-        "probe's unit": unit in (*PER_FRACTION, "kpa"),
+        "probe's unit": unit in PER_FRACTION or unit == "kpa",
         "root depth" if settings.crop else "crop or root depth": roots_m,
         "soil": soil,
         "rate": settings.rate_mm_h or settings.flow_l_h,
         "area": settings.area_m2,
     }
-    missing = tuple(name for name, value in known.items() if not value)
-    layers = [(_water(unit, probe, probes[0], soil), share) for probe, share in _layers(probes, roots_m)]
-    if any(water is None for water, _ in layers):
-        return Amounts(missing=missing)
-    deficit = sum(share * water.deficit for water, share in layers if water)
-    available = sum(share * water.available for water, share in layers if water and water.available)
+    missing = tuple([name for name, value in known.items() if not value])
+    deficit = available = 0.0
+    for probe, share in _layers(probes, roots_m):
+        if (water := _water(unit, probe, probes[0], soil)) is None:
+            return Amounts(missing=missing)
+        deficit += share * water.deficit
+        available += share * (water.available or 0)
     depleted_share = min(deficit / available, 1.0) if available else None
     if not roots_m:
         return Amounts(depleted_share, missing=missing)

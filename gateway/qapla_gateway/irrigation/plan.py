@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
 from typing import NamedTuple
 
 from qapla_gateway.clock import DAY_S, HOUR_S, MINUTE_S
@@ -25,6 +24,7 @@ LEAST_RAIN_TO_WAIT_MM = 5
 # In these nobody knows the soil's water content.
 UNREAD_STATES = ("sensor_fault", "silent", "unheard", "unknown", "waiting")
 NO_WATER_STATES = ("frozen", "waterlogged")
+NO_AMOUNTS = Amounts()
 
 
 @dataclass(slots=True)
@@ -70,7 +70,7 @@ class Advice:
     plot: PlotFacts
     made_for: float
     us_units: bool = False
-    amounts: Amounts = field(default_factory=Amounts)  # The share is the present one, the water that of the due day.
+    amounts: Amounts = NO_AMOUNTS  # The share is the present one, the water that of the due day.
     water_at: float | None = None  # None if it is unknown, or too far off to tell.
     is_now: bool = False
     is_for_the_crop: bool = False  # It tolerates less than the refill point that the node has proposed.
@@ -90,8 +90,9 @@ class Advice:
     @property
     def is_due(self) -> bool:
         """Today, or within DAYS_AHEAD."""
-        last_day = local(self.made_for).date() + timedelta(DAYS_AHEAD)
-        return self.water_at is not None and local(self.water_at).date() <= last_day
+        return (
+            self.water_at is not None and (local(self.water_at).date() - local(self.made_for).date()).days <= DAYS_AHEAD
+        )
 
     @property
     def is_unfelt(self) -> bool:
@@ -169,7 +170,7 @@ def advise(plot: PlotFacts, rain: Sequence[RainyDay], now: float, us_units: bool
     advice = Advice(plot, now, us_units, is_now=plot.state == "water_now")
     if plot.settings.planted:
         advice.growth = growth(plot.settings, local(plot.read_at).date())
-    if plot.state in (*UNREAD_STATES, "frozen") or not plot.probes:
+    if plot.state in UNREAD_STATES or plot.state == "frozen" or not plot.probes:
         return advice
     advice.lacks_capacity = not knows_capacity(plot.unit, plot.probes[0], plot.settings)
     if advice.lacks_capacity and plot.probes[0].field_capacity is not None and not plot.refill_set_by_user:
@@ -209,11 +210,9 @@ def _foresee(advice: Advice) -> None:
         return
     part = 1.0  # Of the way to the refill point.
     if plot.refill_point is not None and needed != Amounts(missing=needed.missing):
-        top = plot.probes[0]
-        present, at_refill = (
-            amounts(plot.unit, [top._replace(moisture=level)], advice.settings)
-            for level in (top.moisture, min(top.moisture, plot.refill_point))
-        )
+        top, settings = plot.probes[0], advice.settings
+        present = amounts(plot.unit, [top], settings) if plot.probes[1:] else needed
+        at_refill = amounts(plot.unit, [Probe(min(top.moisture, plot.refill_point), *top[1:])], settings)
         if (more_share := (at_refill.depleted_share or 0) - (present.depleted_share or 0)) > spare_share:
             part, advice.is_for_the_crop = spare_share / more_share, True
         by_then = {
@@ -221,5 +220,5 @@ def _foresee(advice: Advice) -> None:
             for name in ("water_mm", "water_l", "run_minutes")
             if getattr(needed, name) is not None
         }
-        advice.amounts = replace(needed, **by_then)
+        advice.amounts = needed._replace(**by_then)
     advice.water_at = plot.read_at + part * plot.water_in_h * HOUR_S

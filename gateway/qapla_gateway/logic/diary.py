@@ -89,11 +89,16 @@ class Diary:
 
     def _sudden_rise_at(self, now: float, moisture: float) -> float | None:
         """A node may take a light daily watering for its probe's daily wave, which climbs more slowly."""
-        self.readings = [*(each for each in self.readings if each[0] > now - DAY_S), (now, moisture)]
+        self.readings = [each for each in self.readings if each[0] > now - DAY_S] + [(now, moisture)]
+        rises = [
+            (time, moisture - level) for time, level in self.readings if time > now - LONG_GAP_S and level < moisture
+        ]
+        if not rises:
+            return None
         levels = sorted({level for _, level in self.readings})
         step = min((higher - lower for lower, higher in pairwise(levels)), default=0)
         least = max(SUDDEN_SHARE_OF_DAY * (levels[-1] - levels[0]), LEAST_RISE_SHARE * abs(moisture), 2.5 * step)
-        before = [time for time, level in self.readings if time > now - LONG_GAP_S and moisture - level > least]
+        before = [time for time, rise in rises if rise > least]
         return (before[-1] + now) / 2 if before and self.readings[0][0] < now - DAY_S / 2 else None
 
     def excuse_breakdown(self, since: float, until: float) -> None:
