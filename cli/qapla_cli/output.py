@@ -12,10 +12,11 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines and nothing else.")
+_to_json = json.JSONEncoder(allow_nan=False, check_circular=False).encode
 
 
-def print_json_line(fields: Mapping[str, object]) -> None:
-    click.echo(json.dumps(fields, allow_nan=False))
+def print_json_line(fields: Mapping[str, object], flush: bool = True) -> None:
+    print(_to_json(fields), flush=flush)
 
 
 def progress_bar() -> "Progress":

@@ -1,6 +1,7 @@
 """Plays a logger's readings to a soil node, and tells what it made of them."""
 
 import math
+import sys
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -78,7 +79,8 @@ def replay(
             if picture:
                 picture.add(result)
             if as_json:
-                print_json_line({"time": iso_time(time_s), "moisture": moisture, **_json_fields(result)})
+                print_json_line({"time": iso_time(time_s), "moisture": moisture, **_json_fields(result)}, flush=False)
+        sys.stdout.flush()
         if picture and files.plot:
             picture.save(files.plot, name_after(files.recording), timeline)
 
@@ -114,14 +116,11 @@ def _turned_back(result: SoilResult) -> SoilResult:
 
 
 def _json_fields(result: SoilResult) -> dict[str, object]:
-    def listed(quantiles: Quantiles) -> list[float | None]:
-        return [rounded(value) for value in quantiles]
-
     water, in_24_h, in_72_h = result.water_in_h, result.in_24_h, result.in_72_h
     return {
         "state": result.state,
         "water_in_h": water and rounded(water.p50),
-        "forecast": in_24_h and in_72_h and {"24": listed(in_24_h), "72": listed(in_72_h)},
+        "forecast": in_24_h and in_72_h and {"24": [*map(rounded, in_24_h)], "72": [*map(rounded, in_72_h)]},
         "water_earliest_h": water and rounded(water.p10),
         "water_latest_h": water and rounded(water.p90),
         "refill_point": rounded(result.refill_point),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 
 import click
 
@@ -19,7 +20,14 @@ def iso_time(time_s: float) -> str:
 
 def rounded(value: float | None) -> float | None:
     """To the digits that the core's floats hold. JSON has no infinity."""
-    return float(f"{value:.7g}") if value is not None and math.isfinite(value) else None
+    if value is None or not math.isfinite(value):
+        return None
+    return _seven_digits(value) if value else float(value)  # A cache cannot tell 0 from -0.
+
+
+@lru_cache(maxsize=64)  # A forecast stands for many readings.
+def _seven_digits(value: float) -> float:
+    return float(f"{value:.7g}")
 
 
 def print_summary(paragraphs: Iterable[Sequence[str]], as_json: bool) -> None:
