@@ -41,7 +41,7 @@ def frame(number: int, sequence: int) -> bytes:
     report.forecast = [[23, 24, 25], [20, 22, 24], 30, 160]
     report.plot = [32, 20, 14, 90_000, False]
     report.learning = [lib.QAPLA_PHASE_ADAPTING, 1, 0.8, 20 * sequence]
-    report.health = [[0, 1, 0], 2, 6.5, 600, 0]
+    report.health = [[0, 2, 0], 2, 6.5, 600, 0]
     report.usage = [sequence / 2, sequence // 24]
     if (number + sequence) % 4 == 0 or sequence % 1000 == 999:
         own = lib.QAPLA_SECTION_FORECAST | lib.QAPLA_SECTION_PLOT if is_soil else lib.QAPLA_SECTION_USAGE
