@@ -78,7 +78,7 @@ JOBS = (
     Job("qapla provision --port BOARD"),
     Job("qapla selftest --port BOARD"),
     Job("qapla capture bursts.npz --every 0 --bursts {6} --port BOARD"),
-    Job("qapla watch --port BOARD", until="knows this fan"),
+    Job("qapla watch --port BOARD", until="Leave the fan running"),
     Job("qapla monitor --db farm.db", until="pump-6"),
     Job("qapla web --listen 127.0.0.1:0 --db farm.db", until="Serving"),
     *(Job(f"{words} --db farm.db") for words in ON_A_DATABASE),
