@@ -90,12 +90,13 @@ static const char *read_next(qapla_node *node) {
 
     qapla_sensors sensors = node->port->sensors;
     sensors.glance = NULL; /* glances save a battery, at the price of a later alarm */
+    qapla_glances no_glances = {0};
     const uint64_t now_ms = qapla_now_ms(node);
     const qapla_reading_request request = {.sensors = &sensors,
                                            .settings = &watch->sensor,
                                            .elapsed_s = (float)(now_ms - watch->read_ms) / 1000,
                                            .effort = QAPLA_EFFORT_FULL,
-                                           .glances = &(qapla_glances){0}};
+                                           .glances = &no_glances};
     watch->read_ms = now_ms;
     qapla_vibration_learner.read(watch->learner, &request);
     print_result(node, qapla_vibration_learner.result(watch->learner));
