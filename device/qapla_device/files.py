@@ -13,5 +13,6 @@ def write_private(path: Path, content: bytes) -> None:
         draft.touch(0o600)
         with draft.open("wb") as file:
             file.write(content)
+            file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
