@@ -2,7 +2,9 @@
 
 import ast
 import importlib
+import io
 import pkgutil
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +46,8 @@ class Commands(click.Group):
             )
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # Windows gives a pipe or a file an alphabet of 256 characters.
+            sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import sys
 
 import serial
 from serial.tools.list_ports import comports
@@ -31,6 +32,8 @@ def open_port(port: str, read_timeout_s: float | None = None, write_timeout_s: f
         # DTR and RTS stay asserted together, which an ESP32 does not take for a reset.
         return serial.Serial(port, 115_200, timeout=read_timeout_s, write_timeout=write_timeout_s, exclusive=True)
     except serial.SerialException as error:
+        if sys.platform == "win32":  # There pyserial gives no errno.
+            raise DeviceError(f"cannot open {port}: it is missing, or another program has it. {WAKE_HINT}") from error
         hints: dict[int | None, str] = {
             errno.ENOENT: f"there is no such port. {WAKE_HINT}",
             errno.EACCES: "permission denied. On Linux, join the group that owns it, usually dialout.",

@@ -69,6 +69,8 @@ def main(
     qapla-gateway --db farm.db --mqtt mqtt://localhost:1883
     qapla-gateway --config gateway.toml
     """
+    if sys.platform == "win32":
+        raise GatewayError("the gateway needs Linux or macOS")
     if ctx.invoked_subcommand is None:
         # Our log alone: those of the libraries may quote a URL with its token.
         handler = logging.StreamHandler()

@@ -1,6 +1,5 @@
 """One daemon for each database. The kernel releases the lock however the process ends."""
 
-import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +10,8 @@ from qapla_gateway.store.database import require_folder
 
 @contextmanager
 def sole_owner(database: Path) -> Iterator[None]:
+    import fcntl  # Here, so that on Windows the command gets as far as saying what it needs.
+
     require_folder(database)
     with Path(f"{database.resolve()}.lock").open("a") as file:
         try:
