@@ -40,12 +40,12 @@ def count_steps(corpus: bytes, config: Any, steps: int) -> Call:
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--tokens", default=SPEEDRUN_TOKENS, show_default=True)
+@click.option("--tokens", default=SPEEDRUN_TOKENS, show_default=True, help="From 3 million, `arguments` need --port.")
 @click.option("--seed", default=0, show_default=True)
 def main(folder: Path, tokens: int, seed: int) -> None:
     toolchain.require_programs()
     corpus = Corpus.of(read_sentences(folder / "train.txt"), read_sentences(folder / "valid.txt"))
-    config = text_config(len(corpus.alphabet), tokens, seed, TextChoices(METHOD))
+    config = text_config(len(corpus.alphabet), tokens, seed, TextChoices(METHOD), on_board=True)
     model, call = TextModel(corpus.train, config), count_steps(corpus.train, config, COUNTED_STEPS)
     model.train(model.steps)
     counted_tokens = COUNTED_STEPS * model.step_tokens

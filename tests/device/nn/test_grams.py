@@ -56,6 +56,20 @@ def test_every_gradient_and_the_change_of_every_row(width, grams, batch, method)
             np.testing.assert_allclose(gradient, expected[name], rtol=0, atol=tolerance * np.abs(expected[name]).max())
 
 
+def test_no_position_sees_a_later_token_or_another_sequence():
+    model, random = Model(TEXT), np.random.default_rng(0)
+    model.weights[:] = random.normal(0, 0.2, len(model.weights))
+    model.gram_table[:] = random.integers(-100, 100, model.gram_table.shape)
+    tokens = random.integers(9, size=(3, 16))
+    before = model.predict(tokens)
+    for position in range(16):
+        changed = (tokens + 1) % 9
+        changed[1, :position] = tokens[1, :position]
+        after = model.predict(changed)
+        np.testing.assert_array_equal(after[1, :position], before[1, :position])
+        assert not np.allclose(after[1, position], before[1, position])
+
+
 @pytest.mark.parametrize("code", [-100, 1, 127])
 def test_every_row_decays_at_the_stated_rate_however_small_it_is(code):
     model = Model(TEXT)
