@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 C_FILES := $(shell find device/core device/host -name '*.[ch]')
 
 .PHONY: demo test install lint acceptance released season bench-xtensa bench-speedrun bench-energy firmware clean
-.PHONY: wheel wheel-linux wheel-windows flash-page
+.PHONY: bench-commands wheel wheel-linux wheel-windows flash-page
 
 demo: install
 	$(BIN)/qapla demo
@@ -46,6 +46,9 @@ bench-xtensa: install
 KLINGON ?= ../shared/data/klingon
 bench-speedrun: install
 	@$(BIN)/python -m benchmarks.speedrun "$(KLINGON)"
+
+bench-commands: install
+	@$(BIN)/python -m benchmarks.commands $(if $(AGAINST),--against "$(AGAINST)") $(ONLY)
 
 bench-energy: install
 	@$(BIN)/python -m benchmarks.energy
