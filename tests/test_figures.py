@@ -21,7 +21,7 @@ def reproduced(figure, cache):
 
 
 def documented(figure):
-    manual = (needs.ROOT / "docs/benchmarks.md").read_text()
+    manual = (needs.ROOT / "docs/evidence.md").read_text()
     return json.loads(re.search(rf"figures {figure}` \|.*?`(\{{.*?\}})`", manual)[1])
 
 

@@ -1,1 +1,1 @@
-"""Times every command and each example of docs/api.md. See docs/speed.md."""
+"""Times every command and each example of docs/api.md. See docs/evidence.md."""

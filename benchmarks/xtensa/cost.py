@@ -1,4 +1,4 @@
-"""From counts to an estimate of time. docs/benchmarks.md gives the reasons."""
+"""From counts to an estimate of time. docs/evidence.md gives the reasons."""
 
 from benchmarks.xtensa.guest import Call
 
