@@ -39,7 +39,7 @@ KEYS = (
     ("end", "G", "▌"),
     ("open a node", "\r", "Alerts and commands"),
     ("time range", "t", " · "),
-    ("learning", "3", "Training loss"),
+    ("learning", "3", "Error"),
     ("alerts", "4", "Raised"),
     ("fleet", "1", "Trend"),
     ("sort menu", "s", "Sort by"),

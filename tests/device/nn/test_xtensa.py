@@ -267,7 +267,7 @@ def test_a_vibration_node_agrees_with_the_pc_from_commissioning_to_alarm(guest):
 def test_a_soil_node_agrees_with_the_pc(guest):
     settings, plot = Settings(role="soil"), Plot(seed=1, start_s=0)
     chip, pc = GuestNode(guest, settings), Node(settings)
-    for time_s in range(0, 5 * 86_400, 3600):
+    for time_s in range(0, 8 * 86_400, 3600):
         reading = plot.reading(time_s)
         arguments = time_s, reading.moisture, reading.temperature_c
         result, expected = chip.read_soil(*arguments)[0], pc.read_soil(*arguments)
