@@ -260,13 +260,9 @@ void qapla_settings_show(const qapla_settings *settings, size_t index, bool reve
 }
 
 void qapla_settings_dump(const qapla_settings *settings, qapla_string *lines) {
-    /* The longest of a machine's settings and of a plot's together would not fit a record. */
-    uint32_t other_role = settings->role == QAPLA_ROLE_SOIL ? QAPLA_ROLE_VIBRATION : QAPLA_ROLE_SOIL;
     for (size_t index = 0; index < FIELD_COUNT; index++) {
-        if (settings->role == QAPLA_ROLE_NONE || FIELDS[index].radio_role != other_role) {
-            qapla_settings_show(settings, index, true, lines);
-            qapla_string_add(lines, "\n");
-        }
+        qapla_settings_show(settings, index, true, lines);
+        qapla_string_add(lines, "\n");
     }
 }
 

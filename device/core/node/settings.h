@@ -44,8 +44,7 @@ bool qapla_settings_set(qapla_settings *settings, const char *name, const char *
 /* Adds `name=value`. Unless `reveal_key` is set, the key shows as "set" or "unset". */
 void qapla_settings_show(const qapla_settings *settings, size_t index, bool reveal_key, qapla_string *line);
 
-/* The role's settings as lines, for flash. Loading passes over lines that it cannot use, which a later firmware wrote.
- */
+/* All settings as lines, for flash. Loading passes over lines that it cannot use, which a later firmware wrote. */
 void qapla_settings_dump(const qapla_settings *settings, qapla_string *lines);
 void qapla_settings_load(qapla_settings *settings, char *lines);
 

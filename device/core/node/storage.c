@@ -128,7 +128,7 @@ static bool write_settings_record(qapla_node *node, const qapla_settings *settin
     qapla_string lines = qapla_string_in(node->record, sizeof node->record);
     qapla_settings_dump(settings, &lines);
     size_t length = lines.length + (changes->count ? 1 + sizeof *changes : 0);
-    if (length > QAPLA_RECORD_MAX_BYTES)
+    if (length >= QAPLA_RECORD_MAX_BYTES) /* Lines that fill the record may have been cut short. */
         return false;
     if (changes->count)
         memcpy(&node->record[lines.length + 1], changes, sizeof *changes);

@@ -51,8 +51,18 @@ def test_the_longest_settings_fit_a_record():
 
 
 @pytest.mark.parametrize("role", ["vibration", "soil"])
-def test_the_longest_value_of_every_setting_at_once_fits_a_record(role):
-    settings = Settings(role=role).applied_to()
+def test_a_node_keeps_the_settings_of_the_other_role(role):
+    settings = Settings(role=role, rpm="1450", unit="vwc", calibration="900:0.05/2100:0.42").applied_to()
+    assert ffi.buffer(load(dump(settings)))[:] == ffi.buffer(settings)[:]
+
+
+@pytest.mark.parametrize(
+    "left_alone",
+    [{"rpm", "power_kw", "mounting", "zone_limits", "machine"}, {"calibration", "field_capacity", "depths_cm"}],
+    ids=["plot", "machine"],
+)
+def test_the_longest_value_of_every_setting_of_a_role_at_once_fits_a_record(left_alone):
+    settings = Settings().applied_to()
     candidates = ["x" * 64, "-65503.9:-65503.9/-65503.9:-65503.9", "254.999/254.999/254.999", "99.9999/99.9999/99.9999"]
     candidates += ["59999.9-59999.9", "65533.9/65533.9", "246.999/246.999", "49999.9", "capacitive", "vibration"]
     candidates += [
@@ -70,12 +80,12 @@ def test_the_longest_value_of_every_setting_at_once_fits_a_record(role):
         200,
         12,
     ]
-    for name in set(NAMES) - {"role"}:
+    for name in set(NAMES) - left_alone:
         for value in candidates:
             with contextlib.suppress(DeviceError):
                 longer = Settings(**{name: value}).applied_to(settings)
                 settings = max(settings, longer, key=lambda each: len(dump(each)))
-    assert 600 < len(dump(settings)) < records.QAPLA_RECORD_MAX_BYTES
+    assert 900 < len(dump(settings)) < records.QAPLA_RECORD_MAX_BYTES
 
 
 @pytest.mark.parametrize(
