@@ -31,9 +31,7 @@ class BadWeek:
 
     def alerts_made_up(self, working: Phone) -> set[int]:
         """Those that the owner heard of within two hours of the week's end."""
-        heard = {
-            news.alert_id for news in self.owner.news if 0 <= news.time - self._begin < self._length_s + 2 * HOUR_S
-        }
+        heard = {alert for time, alert in self.owner.told if 0 <= time - self._begin < self._length_s + 2 * HOUR_S}
         return self.alerts_owed(working) & heard
 
     def misdated_reports(self, *, avoidably: bool = False) -> int:

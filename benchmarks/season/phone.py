@@ -33,6 +33,7 @@ class Phone:
     def __init__(self, name: str, house: Farmhouse) -> None:
         self.news: list[News] = []
         self.messages = 0  # With the all-clears. Several alerts may share one.
+        self.told: list[tuple[float, int]] = []  # When, and which alert. One that is over is told by its all-clear.
         self.is_reachable = True
         self._house = house
         self._mailbox = Mailbox(f"notify.{name}", Recipient(), house.db, house.clock)
@@ -46,6 +47,8 @@ class Phone:
                 if self.is_reachable:
                     self.messages += 1
                     self.news += [self._read(each) for each in parcel.letters if each.notice.severity != ALL_CLEAR]
+                    now = self._house.clock.true_s
+                    self.told += [(now, row["alert_id"]) for each in parcel.letters for row in each.rows]
                 self._mailbox.record(
                     parcel, Receipt(Fate.TAKEN) if self.is_reachable else Receipt(Fate.UNREACHABLE, "down")
                 )
