@@ -23,7 +23,8 @@ WORSE_BATTERY_V, BATTERY_RECOVERY_V = 0.15, 0.2
 WORSE_DEPLETION = 0.5  # Of the way from field capacity to the refill point.
 URGENT_SCORE = 2.0  # A change that has no name waits for the morning only while it is smaller.
 URGENT_TRENDS = (Trend.DOUBLED_IN_1_DAY, Trend.DOUBLED_IN_2_DAYS)
-UNWATERED_FOR_S = 14 * DAY_S  # Time enough for a usual watering to have come and drained.
+UNWATERED_FOR_S = 14 * DAY_S  # Time enough for a usual watering to have come.
+DRAINING_FOR_S = 3 * DAY_S  # Time enough for it to have shown field capacity.
 TOO_QUIET_FOR_S = 3 * DAY_S  # Time enough for a machine that runs now and then to have run.
 
 # For each finding that names a fault: the headline, the advice, and what its trend follows.
@@ -212,7 +213,10 @@ def _silence(case: Case) -> Words:
 
 
 def _has_waited_for_water(case: Case) -> bool:
-    return case.node.report_time - case.node.state_since >= UNWATERED_FOR_S
+    due_at, watered_at = case.node.state_since + UNWATERED_FOR_S, case.node.watered_at
+    if watered_at is not None and watered_at < due_at:
+        due_at = max(due_at, watered_at + DRAINING_FOR_S)
+    return case.node.report_time >= due_at
 
 
 def _no_field_capacity(case: Case) -> Words:

@@ -111,6 +111,7 @@ class Known:
     depth_2_cm: float | None
     depth_3_cm: float | None
     water_in_h: float | None
+    watered_at: float | None
     refill_point: float | None
     refill_set_by_user: bool | None
     reached_deepest: bool | None

@@ -1,5 +1,7 @@
 """From a simulated plot, through a real node and the real gateway, to the plan."""
 
+import math
+
 import pytest
 
 from qapla_datasets.simulated.plot import Plot, ProbeUnit
@@ -136,3 +138,22 @@ def test_a_field_capacity_near_the_wilting_point_of_the_texture_is_not_believed(
 def test_a_grower_may_enter_field_capacity(farm):
     dry_loam(farm, 1, field_capacity=0.28)
     assert advice_on(farm).plot.state == "water_now"
+
+
+@pytest.mark.parametrize(
+    ("settings", "reading"), [({"unit": "kpa"}, -8), ({"unit": "vwc", "field_capacity": 0.3}, 0.28)]
+)
+def test_somebody_is_told_of_a_probe_that_has_never_moved(farm, settings, reading):
+    node = node_on(farm, **settings)
+    for hour in range(1, 14 * 24):
+        node.read_soil(START + hour * HOUR_S, reading)
+    assert [kind for _, kind, _ in farm.alerts()] == ["sensor_fault"]
+
+
+@pytest.mark.parametrize(("kept", "told"), [(0.18, []), (0, ["plot: field capacity not seen"])])
+def test_a_watering_that_is_still_draining_is_waited_for(farm, kept, told):
+    node = dry_loam(farm, 13)
+    for hour in range(4 * 24):
+        node.read_soil(START + (13 * 24 + hour) * HOUR_S, 0.11 + kept + 0.04 * math.exp(-hour / 6) + 0.001 * (hour % 3))
+        assert hour > 60 or not farm.told()
+    assert farm.told() == told

@@ -99,3 +99,13 @@ float qapla_day_median(const float *hourly) {
     }
     return (sorted[DAY_H / 2 - 1] + sorted[DAY_H / 2]) / 2;
 }
+
+day_medians qapla_history_days(const soil_history *history, uint32_t back_h) {
+    float low = INFINITY, high = -INFINITY;
+    for (uint32_t age_h = 0; age_h + DAY_H <= at_most(back_h, HISTORY_H); age_h += DAY_H) {
+        float median = qapla_day_median(history->moisture + age_h);
+        low = lower(low, median);
+        high = higher(high, median);
+    }
+    return (day_medians){low, high};
+}

@@ -48,4 +48,11 @@ float qapla_history_highest(const soil_history *history, uint32_t age_h, uint32_
 /* Of 24 hourly values, so that neither a glitch nor a daily wave shows in it. */
 float qapla_day_median(const float *hourly);
 
+/* The extremes of the days' medians, which a daily wave leaves as they are. */
+typedef struct {
+    float lowest, highest;
+} day_medians;
+
+day_medians qapla_history_days(const soil_history *history, uint32_t back_h);
+
 #endif

@@ -89,6 +89,17 @@ static bool was_filled(const soil_history *history, const soil_waterings *wateri
     return drained > DRAINED_SHARE * fabsf(held) || risen > FILLED_SHARE * fabsf(held);
 }
 
+/* A shower that is gone in a day, or a warm afternoon, can look like a watering. It leaves the soil no wetter from one
+ * day to the next, as real ones do unless they come every day or two. */
+static bool has_shown_capacity(float capacity, const soil_history *history, const soil_waterings *waterings) {
+    bool has_routine = waterings->cycles >= ALIKE_CYCLES;
+    if (!has_routine && !was_filled(history, waterings)) {
+        return false;
+    }
+    return (has_routine && waterings->cycles * FILLING_H >= history->clock.hours) ||
+           capacity - qapla_history_days(history, history->clock.hours).lowest > DRAINED_SHARE * fabsf(capacity);
+}
+
 /* Soil that was made into slurry round the probe has since lost more than its drying explains. */
 static bool has_settled_lower(const soil_levels *levels, const soil_scale *scale, uint32_t hour) {
     float dried = fmaxf(0, scale->yesterday - scale->today) * (float)(hour - 2 * DAY_H) / DAY_H;
@@ -126,8 +137,7 @@ void qapla_levels_follow(soil_levels *levels, const soil_history *history, const
     if (moved) {
         starts_afresh = fills = wetted && hour - levels->phase_hour >= DAY_H;
         levels->knowledge = fills ? CAPACITY_SEEN : CAPACITY_MOVED;
-    } else if (levels->knowledge == CAPACITY_UNSEEN &&
-               (was_filled(history, waterings) || waterings->cycles >= ALIKE_CYCLES)) {
+    } else if (levels->knowledge == CAPACITY_UNSEEN && has_shown_capacity(fmaxf(before, held[0]), history, waterings)) {
         starts_afresh = fuller;
         levels->knowledge = CAPACITY_SEEN;
     }

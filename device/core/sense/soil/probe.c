@@ -52,23 +52,33 @@ static bool has_stopped_dead(const soil_history *history, const soil_scale *scal
     return (quietest_day / scale->resolution - FLICKER_STEPS / 2) * (float)flat_h / DAY_H >= STUCK_MISSED_STEPS;
 }
 
+/* Noise that wanders, and a wave from the probe's own warmth, pass for life within a day. But a plot with a routine of
+ * waterings does not go without both them and drying. */
+static bool has_left_its_routine(const soil_history *history, probe_excuses excuses) {
+    day_medians days = qapla_history_days(history, LIFELESS_H);
+    return excuses.overdue && days.highest - days.lowest <= DRYING_SHARE * fabsf(days.highest);
+}
+
 /* For how many hours the probe has shown none of its usual life; 0 if it has, or if that is too soon to tell. */
 static uint32_t lifeless_h(const soil_probe *probe, const soil_history *history, const soil_scale *scale,
                            float moisture, probe_excuses excuses) {
     bool tension = history->unit == QAPLA_SOIL_UNIT_KPA;
     uint32_t flat_h = moisture == probe->believed ? (uint32_t)(probe->flat_s / HOUR_S) : 0;
-    if (excuses.cold || (tension && moisture < REFILL_KPA) || scale->resolution == 0) {
+    if (excuses.cold || (tension && moisture < REFILL_KPA)) {
         return 0;
     }
     if (tension && fabsf(moisture) < NO_TENSION_KPA) {
         return flat_h >= STUCK_H ? flat_h : 0; /* A tensiometer that has lost its water reads like a flood. */
     }
-    if (flat_h >= STUCK_H && !(tension && moisture > SATURATED_KPA) && has_stopped_dead(history, scale, flat_h)) {
+    bool may_rest = scale->resolution == 0 || (tension && moisture > SATURATED_KPA);
+    if (flat_h >= STUCK_H && !may_rest && has_stopped_dead(history, scale, flat_h)) {
         return flat_h;
     }
     bool due = history->clock.reading_age_h > 0 && history->clock.reading_age_h <= DAY_H &&
                history->clock.hours > probe->recovered_hour + LIFELESS_H && !excuses.dry;
-    return due && movement(history->moisture, LIFELESS_H) <= LIFELESS_SHARE * scale->range ? LIFELESS_H : 0;
+    bool lifeless = due && (movement(history->moisture, LIFELESS_H) <= LIFELESS_SHARE * scale->range ||
+                            has_left_its_routine(history, excuses));
+    return lifeless ? LIFELESS_H : 0;
 }
 
 static qapla_soil_fault sign_of(soil_probe *probe, soil_history *history, const soil_scale *scale, float moisture,
@@ -93,6 +103,8 @@ static qapla_soil_fault sign_of(soil_probe *probe, soil_history *history, const 
         probe->rest = qapla_day_median(history->moisture);
         probe->rest_reach = fmaxf(scale->jitter, FLICKER_STEPS / 2 * scale->resolution) + fabsf(level - probe->rest) +
                             4 * fmaxf(0, movement(history->moisture, DAY_H));
+        float strayed = qapla_history_highest(history, 0, still_h / 2) - qapla_history_lowest(history, 0, still_h / 2);
+        probe->rest_reach = fmaxf(probe->rest_reach, fminf(strayed, scale->notable_rise / 2));
         qapla_history_retract(history, still_h + 1);
     }
     if (probe->resting && !probe->vouched) {
@@ -166,6 +178,8 @@ void qapla_thermometer_see(soil_thermometer *thermometer, const soil_history *hi
     float moved_c = fabsf(temperature_c - thermometer->rest_c);
     bool missing = isnan(temperature_c);
     float reach_c = thermometer->doubted ? COARSEST_STEP_C : thermometer->stepped ? FLICKER_C : 0;
+    /* Frost silences the node, so there it takes more than noise to clear a doubt. */
+    reach_c = thermometer->doubted && thermometer->rest_c <= NEAR_FREEZING_C ? STEP_C / 2 : reach_c;
     if (!missing && (!thermometer->fitted || moved_c > reach_c)) {
         bool stepped = thermometer->fitted && moved_c > STEP_C && elapsed_s <= 2 * SUDDEN_H * HOUR_S;
         *thermometer = (soil_thermometer){.rest_c = temperature_c, .fitted = true, .stepped = stepped};

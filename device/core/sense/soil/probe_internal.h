@@ -35,6 +35,7 @@ typedef struct {
 /* Soil rests when it is frozen, and when it has no water left to lose. */
 typedef struct {
     bool cold, dry;
+    bool overdue; /* no excuse: the plot had a routine, and has not been watered for LIFELESS_H */
 } probe_excuses;
 
 /* True if the reading belongs in the history. Retracts the hours that prove to have been a stuck probe's. */

@@ -120,12 +120,23 @@ static void forecast(qapla_soil *soil) {
     tracking->drying = qapla_recent_drying(&soil->history, &tracking->scale, soil->retained.levels.capacity[0]);
 }
 
+/* Without field capacity a node cannot tell rest from dryness, and says so. With the grower's refill point it shows
+ * calm, so the soil must have been seen to dry. */
+static bool may_be_dry_unawares(const qapla_soil *soil) {
+    const soil_scale *scale = &soil->retained.tracking.scale;
+    const qapla_soil_result *result = &soil->retained.result;
+    bool has_dried = scale->high - scale->low > scale->notable_rise;
+    return isnan(result->field_capacity) && (has_dried || !result->refill_set_by_user) &&
+           qapla_history_days(&soil->history, LIFELESS_H).lowest <= scale->low + scale->notable_rise;
+}
+
 static probe_excuses excuses(const qapla_soil *soil) {
     const soil_tracking *tracking = &soil->retained.tracking;
-    bool at_its_driest = tracking->scale.today <= tracking->scale.low + tracking->scale.notable_rise;
     return (probe_excuses){
         .cold = believed_temperature_c(tracking) <= NEAR_FREEZING_C,
-        .dry = tracking->states.water_now.on || (soil->retained.levels.knowledge == CAPACITY_UNSEEN && at_its_driest),
+        .dry = tracking->states.water_now.on || may_be_dry_unawares(soil),
+        .overdue = tracking->probe.health == PROBE_TRUSTED && tracking->waterings.cycles >= ENOUGH_SAMPLES &&
+                   soil->history.clock.hours - tracking->waterings.watered_hour >= LIFELESS_H,
     };
 }
 

@@ -146,3 +146,40 @@ def test_a_dripper_that_refills_a_wilting_plot_shows_field_capacity_within_days(
     assert watched.run(10)[-1].state == "learning"
     watched.plot.faults.repair(watched.time_s)
     assert watched.run(4)[-1].state == "normal"
+
+
+def wandering(spread, hours):
+    return np.convolve(np.random.default_rng(0).normal(0, spread, hours), 0.8 ** np.arange(24))[:hours]
+
+
+@either_unit
+@pytest.mark.parametrize("signs", [wandering(0.0005, 720), wave(0.004, 720) + noisy(0, 720)], ids=["noise", "wave"])
+def test_a_stuck_probe_whose_reading_wanders_or_follows_its_warmth_is_doubted(unit, signs):
+    results = Learner(unit=unit).observe_hourly(np.r_[CYCLES, 0.28 + signs])
+    assert {result.fault for result in results[len(CYCLES) + 24 * 14 :]} == {"stuck"}
+
+
+@pytest.mark.parametrize(("options", "gain"), [({"unit": "kpa"}, -30), ({"unit": "vwc", "field_capacity": 0.28}, 1)])
+@pytest.mark.parametrize("reading", [noisy(0.27, 720), np.full(720, 0.27)], ids=["noisy", "still"])
+def test_a_probe_that_was_stuck_from_the_start_is_doubted_where_the_levels_are_given(options, gain, reading):
+    results = Learner(**options).observe_hourly(gain * reading)
+    assert {result.fault for result in results[24 * 14 :]} == {"stuck"}
+
+
+@pytest.mark.parametrize("level", [0.11, 0.2])
+def test_a_shower_that_is_gone_in_a_day_does_not_show_field_capacity(level):
+    shower = np.r_[np.zeros(240), 0.015 * np.exp(-np.arange(480) / 12)]
+    results = Learner(unit="vwc").observe_hourly(noisy(level, 720) + shower + wave(0.004, 720))
+    assert {result.state for result in results} == {"learning"}
+
+
+def test_a_short_routine_shows_field_capacity_to_a_coarse_probe():
+    assert Learner(unit="percent").observe_hourly(np.round(100 * CYCLES))[24 * 8].state == "normal"
+
+
+@pytest.mark.parametrize("dead_c", [0, -3, -20])
+def test_a_dead_thermometers_noise_does_not_bring_the_frost_back(dead_c):
+    learner, dead = Learner(unit="vwc"), np.random.default_rng(0).normal(dead_c, 0.3, 24 * 25)
+    readings = zip(np.r_[CYCLES, drying(0.27, 0.005, 25)], np.r_[15 + wave(4, len(CYCLES)), dead], strict=True)
+    results = [learner.observe(*reading) for reading in readings][len(CYCLES) + 24 * 13 :]
+    assert {(result.temperature_doubted, result.state) for result in results} == {(True, "water_now")}

@@ -25,7 +25,9 @@ def test_training_and_attention_are_what_earn_the_skill():
         for variant in ("as_shipped", "untrained_transformer", "guards_alone", "no_attention")
     )
     assert trained > 0.7
-    assert trained > max(untrained, alone, unweighted) + 0.05
+    assert trained > unweighted + 0.15
+    # Both of these still attend, with their first weights, and so leave less than 0.17 of skill to be earned.
+    assert 1 - trained < (1 - max(untrained, alone)) / 2
 
 
 def test_real_irrigated_plots_are_forecast_well_and_their_bands_hold():

@@ -25,7 +25,8 @@ def run_until(watched, state, days):
 def test_a_watered_plot_is_quiet_and_its_levels_are_learned(seed):
     watched = WatchedPlot(seed)
     results = watched.run(60)
-    assert (results[24 * 6].state, results[24 * 21].state) == ("learning", "normal")
+    # A week, or until the first good watering has drained, which for one of these plots is on day 10.
+    assert (results[24 * 6].state, results[24 * 11].state) == ("learning", "normal")
     assert results[24 * 3].progress == pytest.approx(3 / 7, abs=0.02)
     assert alerts(results) == []
     assert watched.depletion(results[-1].field_capacity) == pytest.approx(0, abs=0.1)
