@@ -1,75 +1,57 @@
-"""Damage or change? The trials of trials.py: for each machine, under each ablation, and leaving one machine out.
+"""Damage or change? The trials of trials.py, each machine under weights that were fitted without it.
 
-python -m benchmarks.vibration.machines FOLDER [--ablation NAME]... [--no-rpm] [--leave-one-out]
+python -m benchmarks.vibration.machines FOLDER [--no-rpm] [--recall]
 """
 
-import tempfile
+from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import click
+import numpy as np
 
-from benchmarks.vibration import variants
-from benchmarks.vibration.trials import KINDS, UNWANTED, Machine, Shares, mean_shares, table_row
-from qapla_device.vibration_learner import ABLATIONS, Learner, Nameplate
+from benchmarks.vibration.fit import EXAMPLE_BURSTS, examples_of
+from benchmarks.vibration.regression import fit
+from benchmarks.vibration.trials import TABLE_HEAD, Machine, MakeLearner, load_machines, mean_shares, table_row, tally
+from qapla_device.vibration_learner import Learner
 
-# The fitted limits that decide most trials, each moved either way.
-ALTERNATIVES: list[dict[str, float]] = [
-    {"WIDE_RISE_DB": 5.5},
-    {"WIDE_RISE_DB": 9},
-    {"ORDER_RISE_DB": 4.5},
-    {"ORDER_RISE_DB": 8},
-    {"DEFECT_DEPTH_DB": -19},
-    {"DEFECT_DEPTH_DB": -13},
-]
-UNWANTED_WEIGHT = 2  # A false alarm or a wrong name costs twice what a miss does.
+DUTIES = ("known duty", "new load", "new speed")
 
 
-def merit(shares: Shares) -> float:
-    return sum(-UNWANTED_WEIGHT * share if kind in UNWANTED else share for kind, share in shares.items())
-
-
-def without_nameplate(rate_hz: float, learn_bursts: int, nameplate: Nameplate) -> Learner:
-    return Learner(rate_hz, learn_bursts=learn_bursts)
-
-
-def left_out(candidates: list[list[Shares]]) -> list[Shares]:
-    """For each machine, its result under the candidate that does best on all the others."""
-
-    def on_others(index: int, results: list[Shares]) -> float:
-        return merit(mean_shares(results[:index] + results[index + 1 :]))
-
-    return [max(candidates, key=partial(on_others, index))[index] for index in range(len(candidates[0]))]
+def recall_errors_db(machines: list[Machine], make: MakeLearner) -> list[float]:
+    """For each of DUTIES, the RMS error in the upper bands of healthy runs, which the transformer never sees."""
+    errors_db: dict[str, dict[str, list[float]]] = {duty: defaultdict(list) for duty in DUTIES}
+    for machine in machines:
+        for trial in (trial for trial in machine.trials() if trial.taught and trial.take.fault == "healthy"):
+            duty = "known duty" if trial.kind == "known" else "new speed" if trial.is_new_speed else "new load"
+            _, upper_db = np.hsplit(machine.play(trial, make, EXAMPLE_BURSTS).errors_db, 2)
+            errors_db[duty][machine.name].append(np.sqrt(np.mean(upper_db**2)))
+    return [float(np.mean([np.mean(runs) for runs in errors_db[duty].values()])) for duty in DUTIES]
 
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--ablation", "ablations", multiple=True, type=click.Choice(ABLATIONS))
-@click.option("--no-rpm", is_flag=True, help="Also try a node that is told no speeds.")
-@click.option("--leave-one-out", is_flag=True, help="Needs a C compiler.")
-def main(folder: Path, ablations: tuple[str, ...], no_rpm: bool, leave_one_out: bool) -> None:
-    machines = [Machine.load(path) for path in sorted(folder.glob("*.npz"))]
-    if not machines:
-        raise click.ClickException(f"{folder} holds no .npz recordings")
-    click.echo(f"| | {' | '.join(KINDS)} |\n|{'---|' * (len(KINDS) + 1)}")
-    shipped = [machine.shares(Learner) for machine in machines]
-    for machine, shares in zip(machines, shipped, strict=True):
-        click.echo(table_row(machine.name, shares))
-    click.echo(table_row("as shipped", mean_shares(shipped)))
-    for ablation in ablations:
-        results = [machine.shares(partial(Learner, ablation=ablation)) for machine in machines]
-        click.echo(table_row(ablation.replace("_", " "), mean_shares(results)))
-    if no_rpm:
-        click.echo(table_row("no rpm", mean_shares([machine.shares(without_nameplate) for machine in machines])))
-    if not leave_one_out:
+@click.option("--no-rpm", is_flag=True, help="Tell the nodes no speeds.")
+@click.option("--recall", is_flag=True, help="Score the transformer's expectation, and not the verdict.")
+def main(folder: Path, no_rpm: bool, recall: bool) -> None:
+    machines = load_machines(folder)
+    if len(machines) < 2:
+        raise click.ClickException(f"{folder} must hold .npz recordings of several machines")
+    if recall:
+        click.echo(f"| Error, dB | {' | '.join(DUTIES)} |\n|---|---|---|---|")
+        for ablation in ("as_shipped", "equal_weights", "untrained"):
+            cells = (f"{db:.2f}" for db in recall_errors_db(machines, partial(Learner, ablation=ablation)))
+            click.echo(f"| {ablation.replace('_', ' ')} | {' | '.join(cells)} |")
         return
-    candidates = [shipped]
-    with tempfile.TemporaryDirectory() as builds:
-        for constants in ALTERNATIVES:
-            make = partial(Learner, library=variants.build(Path(builds), **constants))
-            candidates.append([machine.shares(make) for machine in machines])
-            click.echo(table_row(str(constants), mean_shares(candidates[-1])))
-    click.echo(table_row("each machine left out", mean_shares(left_out(candidates))))
+    examples, results = [example for machine in machines for example in examples_of(machine)], []
+    click.echo(TABLE_HEAD)
+    for machine in machines:
+        weights = fit([example for example in examples if example.machine != machine.name])
+        tried = replace(machine, is_told_speeds=False) if no_rpm else machine
+        results.append(tally([tried.play(trial, weights=weights) for trial in machine.trials()]))
+        click.echo(table_row(machine.name, results[-1]))
+    click.echo(table_row("mean", mean_shares(results)))
 
 
 if __name__ == "__main__":

@@ -8,11 +8,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from qapla_device import parts
 from qapla_device.core import ffi, lib
+from qapla_device.core_values import enum_names
 from qapla_device.errors import DeviceError
 from qapla_device.results import VibrationResult
 from qapla_device.settings import Settings
 
-ABLATIONS = ("as_shipped", "frozen_after_commissioning", "untrained", "rules_alone", "no_attention")
+ABLATIONS = ("as_shipped", "frozen_after_commissioning", "untrained", "equal_weights")
+SYMPTOMS = [enum_names("qapla_symptom", "QAPLA_SYMPTOM_")[index] for index in range(lib.QAPLA_SYMPTOMS)]
+TERMS = [enum_names("qapla_term", "QAPLA_TERM_")[index] for index in range(lib.QAPLA_TERMS)]
 
 
 def _constant(name: str) -> int:
@@ -74,18 +77,20 @@ class Learner:
         seed: int = 0,
         ablation: str = "as_shipped",
         nameplate: Nameplate | None = None,
-        library: Any = lib,  # Another build of the core.
+        weights: ArrayLike | None = None,  # Another fit: for each term, its offset and a weight for each symptom.
     ) -> None:
-        self._lib = library
         self.rate_hz = rate_hz
-        self._memory = ffi.new("uint8_t[]", self._lib.qapla_vibration_memory_bytes())
+        self._memory = ffi.new("uint8_t[]", lib.qapla_vibration_memory_bytes())
         config = {
             "seed": seed,
             "commissioning_bursts": learn_bursts,
             "ablation": _constant(ablation),
             "nameplate": (nameplate or Nameplate()).to_core(),
         }
-        self.core = self._lib.qapla_vibration_init(
+        if weights is not None:
+            self._weights = np.array(weights, np.float32).reshape(len(TERMS), 1 + len(SYMPTOMS))
+            config["weights"] = ffi.from_buffer("qapla_term_weights[]", self._weights)
+        self.core = lib.qapla_vibration_init(
             self._memory, len(self._memory), ffi.new("qapla_vibration_config *", config)
         )
         self._result = ffi.new("qapla_vibration_result *")
@@ -108,14 +113,14 @@ class Learner:
         """The samples are one axis, or a row for each of up to three. The node learns from the first."""
         burst, _samples = self._burst(samples_g, range_g)
         burst.elapsed_s, burst.effort = elapsed_s, getattr(lib, f"QAPLA_EFFORT_{effort.upper()}")
-        self._lib.qapla_vibration_observe(self.core, burst, self._result)
+        lib.qapla_vibration_observe(self.core, burst, self._result)
         return VibrationResult.from_core(self._result)
 
     def analyze(self, samples_g: ArrayLike, *, range_g: float = 0) -> tuple[VibrationResult, Curves]:
         """For a learner that has read nothing: what one recording shows without a baseline."""
         burst, _samples = self._burst(samples_g, range_g)
         lines = ffi.new("qapla_vibration_lines *")
-        self._lib.qapla_vibration_analyze(self.core, burst, self._result, lines)
+        lib.qapla_vibration_analyze(self.core, burst, self._result, lines)
         spectrum_g, envelope_g = (
             np.sqrt(lines.bins_a_line * np.array(ffi.unpack(powers, lines.bins) if lines.bins else []))
             for powers in (lines.spectrum, lines.envelope)
@@ -126,21 +131,30 @@ class Learner:
     def curves(self) -> tuple[Curves, Curves] | None:
         """Of the last running burst, and of a healthy one like it."""
         found = ffi.new("qapla_vibration_curves *")
-        if not self._lib.qapla_vibration_last_curves(self.core, found):
+        if not lib.qapla_vibration_last_curves(self.core, found):
             return None
         present = found.hz, found.spectrum_g, found.envelope_g
         healthy = found.hz, found.healthy_spectrum_g, found.healthy_envelope_g
         return Curves(*(np.array(list(row)) for row in present)), Curves(*(np.array(list(row)) for row in healthy))
 
+    def symptoms_db(self) -> list[float]:
+        """Of the burst just observed, in the order of SYMPTOMS."""
+        return list(ffi.unpack(lib.qapla_vibration_symptoms_db(self.core), len(SYMPTOMS)))
+
+    def errors_db(self) -> list[float]:
+        """How far its bands were from what was expected, from the lowest up."""
+        bands = ffi.new("size_t *")
+        return list(ffi.unpack(lib.qapla_vibration_errors_db(self.core, bands), bands[0]))
+
     def status(self) -> VibrationResult:
-        self._lib.qapla_vibration_status(self.core, self._result)
+        lib.qapla_vibration_status(self.core, self._result)
         return VibrationResult.from_core(self._result)
 
     def accept(self) -> None:
-        self._lib.qapla_vibration_accept(self.core)
+        lib.qapla_vibration_accept(self.core)
 
     def relearn(self) -> None:
-        self._lib.qapla_vibration_relearn(self.core)
+        lib.qapla_vibration_relearn(self.core)
 
     @property
     def wants_checkpoint(self) -> bool:
@@ -148,25 +162,25 @@ class Learner:
 
     @property
     def multiply_adds(self) -> int:
-        return int(self._lib.qapla_vibration_multiply_adds(self.core))
+        return int(lib.qapla_vibration_multiply_adds(self.core))
 
     def parts(self) -> dict[int, Any]:
         """Writable views, by tag, of all that a checkpoint holds besides the journal."""
-        return parts.views(self._lib.qapla_vibration_part, self.core)
+        return parts.views(lib.qapla_vibration_part, self.core)
 
     def retained(self) -> Any:
         """A writable view of all that a burst changes unless it wants a checkpoint."""
         size = ffi.new("size_t *")
-        return ffi.buffer(self._lib.qapla_vibration_retained(self.core, size), size[0])
+        return ffi.buffer(lib.qapla_vibration_retained(self.core, size), size[0])
 
     def checkpoint(self) -> bytes:
-        return parts.written(self._lib.qapla_vibration_save, self.core)
+        return parts.written(lib.qapla_vibration_save, self.core)
 
     def journal(self) -> bytes:
-        return parts.written(self._lib.qapla_vibration_write_journal, self.core)
+        return parts.written(lib.qapla_vibration_write_journal, self.core)
 
     def resume(self, checkpoint: bytes, journal: bytes = b"") -> bool:
         """For a learner that has read nothing. False if it has to commission afresh."""
-        usable = parts.read_with(self._lib.qapla_vibration_load, self.core, checkpoint)
-        parts.read_with(self._lib.qapla_vibration_resume, self.core, journal)
+        usable = parts.read_with(lib.qapla_vibration_load, self.core, checkpoint)
+        parts.read_with(lib.qapla_vibration_resume, self.core, journal)
         return bool(usable)

@@ -16,7 +16,16 @@ FOLDER = ROOT / "tests/device/node/stored"
 STORED_TYPES = {
     "vibration": (
         "sense/vibration/vibration_internal.h",
-        ["watch_state", "qapla_bands", "qapla_memory", "qapla_healthy_snapshots", "qapla_predictor_state"],
+        [
+            "watch_state",
+            "qapla_bands",
+            "qapla_memory",
+            "qapla_healthy_snapshots",
+            "qapla_transformer_state",
+            "qapla_practice",
+            "qapla_own_lines",
+            "qapla_errors",
+        ],
     ),
     "soil": (
         "sense/soil/soil_internal.h",

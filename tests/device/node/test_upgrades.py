@@ -17,6 +17,7 @@ from tests.support.stored_nodes import FOLDER, SOIL_HOURS, moisture_at
 _, journal = internals("node/journal_internal.h")
 WEIGHTS, FIRST_BASELINE_TAG, FIRST_STATE_TAG = 129, 32, 64
 SOIL_HISTORY = 32
+RETRAINING_STEPS = 200
 JOURNAL = slice(4096 * lib.QAPLA_JOURNAL_FIRST_SECTOR, AREA)
 
 
@@ -53,8 +54,7 @@ def test_without_its_weights_a_vibration_node_retrains_and_never_commissions(cha
     upgrade(node, UNUSABLE_WEIGHTS[change])
     results = [feed(node, 1) for _ in range(24)]
     assert {result.state for result in results} == {"normal"}
-    assert results[0].steps < 256 <= results[-1].steps
-    assert results[-1].loss < results[0].loss
+    assert results[0].steps == RETRAINING_STEPS < results[-1].steps
     raise_alarm(node)
 
 
@@ -70,11 +70,10 @@ def test_whichever_part_is_lost_a_neighbour_is_not_taken_for_the_machine():
         assert states == ["off"] * 6 + ["normal"] * 2, tag
 
 
-def test_a_fault_is_caught_while_the_node_retrains():
+def test_a_fault_is_caught_as_soon_as_the_node_has_lost_its_weights():
     node = commission(Network().node())
     upgrade(node, UNUSABLE_WEIGHTS["newer"])
-    result = feed(node, 7, gain=8)
-    assert (result.state, result.steps < 256) == ("alarm", True)
+    assert feed(node, 7, gain=8).state == "alarm"
 
 
 @pytest.mark.sanitized
@@ -94,13 +93,13 @@ def test_an_alarm_and_run_hours_outlive_whatever_happens_to_the_rest(first_unusa
     assert results[0].run_s >= before.run_s > 0
 
 
-def test_retraining_goes_on_after_a_restart():
+def test_retraining_is_not_repeated_after_a_restart():
     node = commission(Network().node())
     upgrade(node, UNUSABLE_WEIGHTS["newer"])
     feed(node, 3)
     node.save()
     node.power_on(node.time)
-    assert feed(node, 5).steps == 256
+    assert feed(node, 5).steps == RETRAINING_STEPS
 
 
 @pytest.mark.sanitized

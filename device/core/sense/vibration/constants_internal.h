@@ -43,16 +43,14 @@
 #define NEEDED_STARTS 3.0f                  /* fitted */
 #define SPAN_INSTEAD_OF_RUN_S (14 * DAY_S)  /* fitted: a machine that seldom runs must still finish */
 #define RUN_INSTEAD_OF_STARTS_S (2 * DAY_S) /* fitted: and so must one that never stops */
-#define STEADY_SPREAD_DB 1.0f               /* fitted: a machine with one speed and load varies less */
 #define STEADY_MACHINE_SHARE 0.25f          /* fitted: and shows a new normal in this share of the time */
 
 /* Spectra. A cell is their resolution: one over the burst's length. */
 #define TOP_BAND_CYCLES_PER_SAMPLE 0.47f /* physical: aliases lie nearer the Nyquist frequency */
 #define NARROWEST_BAND_CELLS 1.45f       /* physical: narrower than the window, bands would repeat each other */
 #define DECIMATED_RATE_HZ 3000.0f        /* physical: the least that keeps aliases out of the velocity band */
-#define ENVELOPE_LOW_HZ 2000.0f          /* fitted: above the shaft's harmonics, where impacts make a housing ring */
 #define CHANCE_DB 8.7f                   /* physical: two standard deviations of noise in one cell */
-#define WORTH_NAMING_SHARE 0.33f         /* fitted: a smaller change beside the clearest would only distract */
+#define ENVELOPE_LOWS_HZ {500.0f, 2000.0f, 5000.0f} /* fitted: where the bands begin in which a housing may ring */
 
 /* The shaft and its bearings. */
 #define SLOWEST_SHAFT_HZ 8.0f      /* physical: a 12-pole motor, where no nameplate is given */
@@ -61,85 +59,63 @@
 #define SAME_SPEED_SHARE 0.025f    /* physical: how far load moves it */
 #define FEWEST_REVOLUTIONS 5.0f    /* physical: in a burst with fewer, the window blurs one harmonic into the next */
 #define MAINS_HZ {50.0f, 60.0f}    /* physical */
+#define CLOCK_ERROR_SHARE 0.022f   /* physical: how far a sensor's clock and the mains may be off between them */
 #define BELT_RATIO 2.0f            /* physical: pulleys on pumps and fans seldom differ by more */
 #define IN_STEP_SHARE 0.004f       /* physical: rolling elements slip, and so miss a harmonic, by more */
 #define IN_STEP_CELLS 0.4f         /* fitted: the error in placing a line */
 #define LOWEST_DEFECT_ORDER 2.5f   /* physical: the outer race of a bearing with seven balls */
 #define HIGHEST_DEFECT_ORDER 12.0f /* physical: the inner race of one with twenty rollers */
 #define LINE_DB 12.0f              /* physical: noise stands so far over its median in one cell of 60,000 */
-#define LINE_CAP_DB 25.0f          /* fitted */
+#define LINE_CAP_DB 25.0f          /* fitted: one great line must not outvote a series */
 #define SHAFT_EVIDENCE_DB 4.5f     /* fitted: for each harmonic */
-#define DEFECT_DEPTH_DB (-16.0f)   /* fitted: the defect's lines against the envelope's mean */
-#define FLOOR_CELLS 32             /* fitted: the stretch of spectrum whose median is the floor */
+#define FLOOR_CELLS 32             /* fitted: the stretch of spectrum that makes a floor */
 #define SHAFT_HARMONICS 10         /* fitted: that vote for a speed */
 #define LOW_HARMONICS 3            /* fitted: that vote in the envelope too */
-#define DEFECT_HARMONICS 4         /* fitted */
-#define LOUD_HIGH_BAND_G 0.4f      /* fitted: few sound bearings reach it at up to half the fastest speed */
-#define LOUD_ALLOWANCE_DB 4.0f     /* fitted: how much fainter the lines may be in a band that is louder */
+#define DEFECT_HARMONICS 4         /* fitted: the lines of a comb */
 
-/* What to expect at another speed. A gap is the ratio of two speeds, in dB. */
+/* Recall. */
 #define BAND_SPEED_EXPONENT 1.5f  /* fitted: friction and flow noise grow as the speed to the power of 1 to 2 */
 #define ORDER_SPEED_EXPONENT 2.0f /* physical: as an unbalanced force does */
-#define GAP_COST 3.0f             /* fitted: what a dB of gap counts for in finding a like reading */
-#define LIKE_DISTANCE_RATIO 2.0f  /* fitted: a reading further than this times the nearest is of another duty */
-#define NEIGHBOURS 6              /* fitted: the most readings that are averaged */
-#define EVICTION_CHOICES 4        /* fitted: a full memory gives up the most like of so many */
-#define SLIDE_STEPS 8             /* fitted: each way */
-#define SLIDE_STEP_SHARE 0.0125f  /* fitted: for a spectrum whose speed is unknown */
-#define SLIDE_COST_DB2 0.05f      /* fitted: each step must bring it closer by more than chance does */
+#define LAW_PULL 0.02f            /* fitted: how hard training draws an exponent back to those */
+#define SLIDE_COST_DB2 0.05f      /* fitted: each step of a slide must gain more than chance does */
+#define SAME_DUTY_DB 2.0f         /* fitted: spectra that differ by less are of one speed and load */
+#define LEARNING_RATE 1e-2f       /* fitted */
+#define LEAST_STEPS 200u          /* fitted: before the transformer is believed */
+#define COMMISSIONING_BATCH 8u    /* fitted: readings */
+#define SMOOTHING 0.125f          /* fitted: of an average that should follow a change */
+#define SLOW_SMOOTHING 0.02f      /* fitted: of one that should say what is usual */
 
-/* Damage. */
-#define TIGHT_RISE_DB 3.0f       /* fitted: where a short burst leaves no other sign of damage to wait for */
-#define KNOWN_DUTY_RISE_DB 5.0f  /* fitted: what warmth and grease may bring */
-#define WIDE_RISE_DB 7.5f        /* fitted: what a change of load may bring */
-#define RISE_PER_MISMATCH 3.5f   /* fitted: from the one to the other, as the low bands differ */
-#define RISE_PER_GAP 0.5f        /* fitted: the doubt in a speed exponent */
-#define ORDER_RISE_DB 6.5f       /* fitted: about twice the velocity */
-#define ORDER_RISE_PER_GAP 2.0f  /* fitted */
-#define LEAST_SHARES_DB {-8, -3} /* fitted: of the whole velocity, for a fault at the shaft's speed and at twice that */
-#define WINDOW_BANDS 3           /* physical: a tone lies in two bands, and may move into a third */
-#define FALL_BANDS 10            /* fitted */
-#define FALL_DB 9.0f             /* fitted: a lost belt, or no water */
+/* What the weights of judge/weights_internal.h leave out, for want of recordings. */
+#define GROSS_CHANGE_DB 9.0f      /* fitted: more than a load explains, as when a belt or the water is lost */
+#define HARMONIC_RISE_SHARE 0.67f /* fitted: what a rise counts for in a line that load moves too */
+#define TIGHT_RISE_DB 3.5f        /* fitted: where a short burst leaves no other sign of damage to wait for */
+#define RISE_PER_MISMATCH 3.2f    /* fitted: or so many times the change in the low bands */
+#define RHYTHM_SHARE 0.67f        /* fitted: of that, if the envelope has a comb too */
 
-/* The transformer, and its surprise. */
-#define DB_PER_UNIT 6.0f           /* fitted */
-#define LEARNING_RATE 3e-3f        /* fitted */
-#define LARGEST_CORRECTION_DB 1.5f /* fitted: bounded, so that no training can explain damage away */
-#define LEAST_SCATTER_DB 0.5f      /* fitted: however steady a machine is, a smaller change means nothing */
-#define STUDENT_FREEDOM 6.0f       /* fitted: heavy tails keep one knock from bending the weights */
-#define DIVERGED_NATS 1.0f         /* fitted */
-#define SMOOTHING 0.125f           /* fitted: every exponential average over bursts */
-#define LARGEST_PULL 2.5f          /* fitted: in scatters, so that a few knocks leave no lasting surprise */
-#define USUAL_SMOOTHING 0.02f      /* fitted */
-#define LEAST_USUAL_ERROR 0.36f    /* physical: noise alone leaves a little less after smoothing */
-#define LAID_UP_S (14 * DAY_S)     /* fitted */
-#define SURPRISE_RATIO 2.5f        /* fitted */
-
-/* Batches of training. */
-#define COMMISSIONING_BATCH 8u         /* fitted: readings */
-#define HELD_BACK_READINGS 6u          /* fitted: more than an alarm takes */
-#define EAGER_READINGS 128u            /* fitted: at the start of commissioning */
-#define EAGER_STEPS 3u                 /* fitted: for each of them */
-#define RETRAINING_STEPS 256u          /* fitted */
-#define RETRAINING_STEPS_A_READING 32u /* fitted */
-#define REDUCED_EFFORT_DIVISOR 4u      /* fitted */
+/* A lasting change. */
+#define LEAST_SCATTER_DB 0.5f    /* fitted: however steady a machine is, a smaller error means nothing */
+#define LARGEST_PULL 2.5f        /* fitted: in scatters, so that a few knocks leave no lasting surprise */
+#define LEAST_USUAL_ERROR 0.36f  /* physical: noise alone leaves a little less after smoothing */
+#define SURPRISE_RATIO 2.5f      /* fitted: over the usual error */
+#define LAID_UP_S (14 * DAY_S)   /* fitted: after so long a stop, a faint change is the season's */
+#define LASTING_CHANGE_DB 3.3f   /* fitted: the RMS change that is told on the steadiest machine */
+#define CHANGE_PER_SPREAD 1.75f  /* fitted: or so many times the spread of its duties */
 
 /* The alarm: a CUSUM of bursts over the threshold. */
 #define WARNING_EVIDENCE 3.0f                /* fitted */
 #define ALARM_EVIDENCE 5.0f                  /* fitted */
-#define EVIDENCE_LOST_WHEN_UNDER 0.15f       /* fitted: a fault in one burst of seven still adds up */
+#define EVIDENCE_LOST_WHEN_UNDER 0.125f      /* fitted: a fault in one burst of seven still adds up */
 #define EVIDENCE_LIFE_STOPPED_S (2 * DAY_S)  /* fitted */
 #define CALM_SCORE 0.8f                      /* fitted: or a fault at the threshold would raise alarm after alarm */
-#define SAME_DUTY_DB 2.0f                    /* fitted */
 #define CALM_BURSTS_TO_CLEAR 36u             /* fitted */
-#define CALM_BURSTS_LOST_TO_RELAPSE 8u       /* fitted */
 #define CALM_BURSTS_IN_DUTY_TO_CLEAR 4u      /* fitted: a fault may show at one speed only */
 #define CALM_BURSTS_ELSEWHERE_TO_CLEAR 1000u /* fitted: unless that speed never comes back */
 
 /* Findings and trend. */
-#define FINDING_SHARE 0.4f   /* fitted: of recent bursts must show a fault for it to be named */
-#define FORGOTTEN_SHARE 0.1f /* fitted: and so few for the name to be dropped */
-#define RISING_DB 2.0f       /* fitted: within a week */
+#define FINDING_SHARE 0.4f       /* fitted: of recent bursts must show a worn bearing for it to be named */
+#define FORGOTTEN_SHARE 0.1f     /* fitted: and so few for the name to be dropped */
+#define WORTH_NAMING_SHARE 0.33f /* fitted: a smaller change beside the clearest would only distract */
+#define RISING_DB 2.0f           /* fitted: within a week */
 /* clang-format on */
 
 #endif

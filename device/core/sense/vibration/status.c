@@ -4,6 +4,7 @@
 #include "sense/vibration/constants_internal.h"
 
 #include <math.h>
+#include <string.h>
 
 static qapla_vibration_state state_of(const watch_state *watch) {
     if (watch->journal.alarm)
@@ -37,10 +38,24 @@ static const qapla_level_history *history_for(const watch_state *watch, qapla_vi
     }
 }
 
+static uint8_t explain(const qapla_vibration *learner, qapla_vibration_change *changes) {
+    const watch_state *watch = &learner->watch;
+    const qapla_vibration_state state = state_of(watch);
+    qapla_reason reason = watch->reason;
+    if (state != QAPLA_VIBRATION_ALARM && state != QAPLA_VIBRATION_WARNING) {
+        if (state != QAPLA_VIBRATION_NORMAL || !watch->change.is_told || watch->change.calm_bursts)
+            return 0;
+        reason.bursts = (uint32_t)(1 / SMOOTHING);
+        memcpy(reason.change_db, watch->change.change_db, sizeof reason.change_db);
+    }
+    return qapla_reason_explain(&reason, &learner->bands, learner->rate_hz * watch->last_run.slide, changes);
+}
+
 void qapla_vibration_status(const qapla_vibration *learner, qapla_vibration_result *result) {
     const watch_state *watch = &learner->watch;
     const qapla_vibration_journal *journal = &watch->journal;
-    const qapla_predictor_state *model = &learner->detector.predictor.state;
+    const qapla_transformer_state *model = &learner->knowledge.transformer.state;
+    const qapla_errors *errors = &learner->knowledge.errors;
     const burst_measurement *last = &watch->last;
     const bool idle_for_days = !journal->running && (float)journal->unchanged_s >= UNFELT_S;
 
@@ -65,20 +80,37 @@ void qapla_vibration_status(const qapla_vibration *learner, qapla_vibration_resu
         .peak_g = last->peak_g,
         .kurtosis = last->kurtosis,
         .shaft_hz = last->shaft_hz,
-        .finding = qapla_findings_verdict(&watch->findings, qapla_vibration_is_suspect(watch)),
+        .finding = qapla_findings_verdict(&watch->findings, &watch->named, qapla_vibration_is_suspect(watch),
+                                          watch->change.is_told),
         .running_velocity_mm_s = watch->last_run.velocity_mm_s,
         .defect_hz = last->defect_hz,
         .sensor_came_off = qapla_mounting_is_doubted(&watch->mounting, journal),
-        .model_error_db = NAN,
-        .naive_error_db = NAN,
-        .parameters = (uint32_t)(qapla_model_weights(learner->detector.predictor.model).size / sizeof(float)),
+        .model_error_db = errors->readings ? sqrtf(errors->model_db2) : NAN,
+        .naive_error_db = errors->readings ? sqrtf(errors->naive_db2) : NAN,
+        .parameters = qapla_transformer_parameters(),
     };
     result->trend = qapla_level_history_trend(history_for(watch, result->finding), &result->doubled_in_days);
-    if (result->state == QAPLA_VIBRATION_ALARM || result->state == QAPLA_VIBRATION_WARNING)
-        result->change_count = qapla_reason_explain(&watch->reason, &learner->bands,
-                                                    learner->rate_hz * watch->last_run.slide, result->changes);
+    result->change_count = explain(learner, result->changes);
+}
+
+const float *qapla_vibration_symptoms_db(const qapla_vibration *learner) {
+    return learner->work.slow.db;
+}
+
+const float *qapla_vibration_errors_db(const qapla_vibration *learner, size_t *bands) {
+    *bands = QAPLA_BANDS;
+    return learner->work.slow.change_db;
 }
 
 bool qapla_vibration_last_curves(const qapla_vibration *learner, qapla_vibration_curves *curves) {
-    return qapla_snapshots_draw(&learner->healthy, &learner->watch.last_run.snapshot, curves);
+    const last_running_burst *last = &learner->watch.last_run;
+    qapla_vibration_change changes[QAPLA_VIBRATION_MAX_CHANGES];
+    static const float LOWS_HZ[] = ENVELOPE_LOWS_HZ;
+    const float cited_hz = explain(learner, changes) ? (changes[0].low_hz + changes[0].high_hz) / 2 : LOWS_HZ[1];
+    unsigned band = 0;
+    while (band + 1 <
+               qapla_envelope_band(learner->rate_hz, band, &curves->envelope_low_hz, &curves->envelope_high_hz) &&
+           (last->defect_band ? band + 1 < last->defect_band : curves->envelope_high_hz <= cited_hz))
+        band++;
+    return qapla_snapshots_draw(&learner->healthy, &last->snapshot, band, curves);
 }

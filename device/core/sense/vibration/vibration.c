@@ -2,8 +2,8 @@
 #include "sense/vibration/vibration_internal.h"
 
 #include "sense/vibration/constants_internal.h"
-#include "sense/vibration/sensor_internal.h"
-#include "sense/vibration/statistics_internal.h"
+#include "sense/vibration/measure/sensor_internal.h"
+#include "sense/vibration/measure/statistics_internal.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,10 +16,10 @@ static const burst_measurement UNMEASURED = {QAPLA_VIBRATION_SENSOR_OK, NAN, 0, 
 typedef struct {
     qapla_burst_check check;
     bool running, is_assessed;
-    qapla_orders orders;
     qapla_observation seen;
     float slide;
-    qapla_assessment assessment;
+    qapla_verdict slow, sudden; /* against the baseline, and against the recent memory */
+    float duty_db;              /* the mean level that the baseline gives this speed and load */
 } examination;
 
 /* A share of 1 is a full commissioning. Whatever the machine then does becomes part of the baseline. */
@@ -28,13 +28,14 @@ static void begin_commissioning(qapla_vibration *learner, float share) {
     watch->commissioning = qapla_commissioning_open(share);
     watch->queue.count = 0;
     watch->surprise = (qapla_surprise){0};
+    watch->change = (qapla_lasting_change){0};
     watch->findings.is_new_operating_point = false;
     watch->high_history = watch->low_history = (qapla_level_history){0};
-    learner->detector.commissioned_readings = 0;
+    learner->knowledge.commissioned_readings = 0;
 }
 
 static void forget_machine(qapla_vibration *learner) {
-    qapla_detector_forget(&learner->detector);
+    qapla_knowledge_forget(&learner->knowledge);
     learner->healthy.count = 0;
     begin_commissioning(learner, 1);
 }
@@ -45,7 +46,7 @@ static bool is_learning(const watch_state *watch) {
 }
 
 size_t qapla_vibration_memory_bytes(void) {
-    return sizeof(qapla_vibration) + qapla_predictor_memory_bytes();
+    return sizeof(qapla_vibration) + qapla_transformer_memory_bytes();
 }
 
 qapla_vibration *qapla_vibration_init(void *memory, size_t memory_bytes, const qapla_vibration_config *config) {
@@ -55,7 +56,7 @@ qapla_vibration *qapla_vibration_init(void *memory, size_t memory_bytes, const q
     learner->config = *config;
     learner->watch.last = UNMEASURED;
     learner->watch.last_run = (last_running_burst){.velocity_mm_s = NAN, .slide = 1};
-    qapla_detector_init(&learner->detector, learner + 1, config);
+    qapla_knowledge_init(&learner->knowledge, learner + 1, config);
     qapla_fft_init(&learner->work.fft);
     begin_commissioning(learner, 1);
     return learner;
@@ -74,7 +75,7 @@ static qapla_vibration_sensor sense(qapla_vibration *learner, const qapla_vibrat
     if (fabsf(burst->rate_hz / learner->rate_hz - 1) > RATE_TOLERANCE)
         return QAPLA_VIBRATION_SENSOR_INVALID;
     burst_workspace *work = &learner->work;
-    qapla_spectrum *spectrum = &found->seen.features.spectrum;
+    qapla_spectrum *spectrum = &found->seen.reading.spectrum;
     qapla_periodogram_measure(&work->periodogram, &work->fft, &learner->bands, burst->samples_g, burst->sample_count);
     qapla_spectrum_gather(&work->periodogram, &learner->bands, 1, spectrum);
     const qapla_motion motion = qapla_levels_judge(levels, &learner->bands, spectrum, burst->sample_count,
@@ -103,16 +104,15 @@ static void measure_severity(qapla_vibration *learner, const qapla_vibration_bur
     last->kurtosis = check->kurtosis;
 }
 
-static void find_orders(qapla_vibration *learner, examination *found) {
-    const qapla_orders orders =
-        qapla_orders_find(&learner->work.narrowband, &learner->config.nameplate, &learner->work.prominence);
-    qapla_observation *seen = &found->seen;
-    found->orders = orders;
-    seen->features.shaft_hz = orders.shaft_hz;
-    seen->features.defect_db = orders.defect_db;
-    memcpy(seen->features.order_db, orders.order_db, sizeof orders.order_db);
-    seen->is_resolved = orders.is_resolved;
-    seen->has_many_harmonics = orders.has_many_harmonics;
+static void find_lines(qapla_vibration *learner, qapla_observation *seen) {
+    burst_workspace *work = &learner->work;
+    const qapla_nameplate *nameplate = &learner->config.nameplate;
+    const qapla_orders orders = seen->orders = qapla_orders_find(&work->narrowband, nameplate, &work->prominence);
+    seen->combs = qapla_own_lines_compare(&learner->knowledge.own_lines, &work->narrowband, &work->prominence, &orders,
+                                          nameplate);
+    qapla_spectrum_floor(&work->periodogram, &learner->bands, &seen->reading.floor);
+    seen->reading.shaft_hz = orders.shaft_hz;
+    memcpy(seen->reading.order_db, orders.order_db, sizeof orders.order_db);
     seen->velocity_db = 2 * qapla_db_from_power(learner->watch.last.velocity_mm_s);
     const float high_hz = isnan(orders.shaft_hz) ? INFINITY : HIGHEST_DEFECT_ORDER * orders.shaft_hz;
     const unsigned last_low_band = qapla_band_at(&learner->bands, high_hz / learner->rate_hz);
@@ -123,96 +123,150 @@ static void find_orders(qapla_vibration *learner, examination *found) {
  * but that still has its own line. Until there is a baseline, only the machine's loudest running is known. */
 static bool comes_from_outside(const qapla_vibration *learner, const examination *found) {
     const qapla_levels *levels = &learner->watch.levels;
-    const qapla_spectrum *spectrum = &found->seen.features.spectrum;
-    const qapla_damage *damage = &found->assessment.slow;
-    const float line_hz = found->orders.line_hz;
+    const qapla_spectrum *spectrum = &found->seen.reading.spectrum;
+    const qapla_symptoms *symptoms = &learner->work.slow;
+    float line_hz = found->seen.orders.line_hz;
     if (!qapla_levels_has_quiet_floor(levels, &learner->bands, spectrum))
         return false;
     if (!found->is_assessed)
-        return found->orders.is_resolved && isnan(line_hz) &&
+        return found->seen.orders.is_resolved && isnan(line_hz) &&
                qapla_spectrum_total_power(spectrum) * qapla_power_from_db(DOUBLE_DB) < levels->running_power;
-    if (2 * damage->fall_db < FALL_DB)
+    if (2 * symptoms->fall_db < GROSS_CHANGE_DB)
         return false;
+    if (found->seen.combs.knows_own_lines)
+        line_hz = qapla_own_lines_tone_hz(&learner->knowledge.own_lines, &learner->work.narrowband,
+                                          &learner->work.prominence);
     const unsigned line_band = qapla_band_at(&learner->bands, line_hz / learner->rate_hz);
-    const float change_db = isnan(line_hz) ? NAN : damage->change_db[line_band];
+    const float change_db = isnan(line_hz) ? NAN : symptoms->change_db[line_band];
     return !(-MOTOR_LINE_DB < change_db && change_db < TIGHT_RISE_DB);
 }
 
+static void compare(qapla_vibration *learner, examination *found) {
+    qapla_knowledge *knowledge = &learner->knowledge;
+    burst_workspace *work = &learner->work;
+    qapla_observation *seen = &found->seen;
+    qapla_recollection recalled;
+    qapla_transformer_recall(&knowledge->transformer, &knowledge->baseline, &seen->reading, &recalled);
+    qapla_symptoms_find(seen, &recalled, &work->slow);
+    found->slow = qapla_verdict_of(learner->config.weights, seen, &work->slow);
+    found->duty_db = qapla_mean(recalled.expected.spectrum.db, QAPLA_BANDS);
+    qapla_transformer_recall(&knowledge->transformer, &knowledge->recent, &seen->reading, &recalled);
+    qapla_symptoms_find(seen, &recalled, &work->sudden);
+    found->sudden = qapla_verdict_of(learner->config.weights, seen, &work->sudden);
+}
+
 static void assess(qapla_vibration *learner, examination *found) {
-    qapla_detector *detector = &learner->detector;
-    found->slide = qapla_detector_align(detector, &found->seen);
-    qapla_detector_assess(detector, &found->seen, &found->assessment);
-    const bool is_calm = found->assessment.sudden.score < CALM_SCORE && isfinite(found->assessment.sudden.change_db[0]);
-    if (!is_calm && qapla_detector_mend(detector))
-        qapla_detector_assess(detector, &found->seen, &found->assessment);
+    qapla_knowledge *knowledge = &learner->knowledge;
+    qapla_observation *seen = &found->seen;
+    qapla_knowledge_prepare(knowledge);
+    if (isnan(seen->reading.shaft_hz))
+        found->slide = qapla_knowledge_align(knowledge, seen->periodogram, seen->bands, &seen->reading);
+    compare(learner, found);
+    const bool is_calm = found->sudden.score < CALM_SCORE && isfinite(found->duty_db);
+    if (!is_calm && qapla_knowledge_mend(knowledge))
+        compare(learner, found);
     found->is_assessed = true;
 }
 
-static void learn(qapla_vibration *learner, const qapla_features *reading, qapla_effort effort) {
+static void learn(qapla_vibration *learner, const qapla_reading *reading, qapla_effort effort) {
     watch_state *watch = &learner->watch;
     if (qapla_levels_learn(&watch->levels, &reading->spectrum)) {
         const uint32_t bursts = watch->commissioning.bursts;
         forget_machine(learner);
         watch->commissioning.bursts = bursts; /* a fixed count ends when it said it would */
     }
-    qapla_detector_commission(&learner->detector, &watch->queue, reading, effort);
+    if (!watch->commissioning.learned_bursts) {
+        qapla_own_lines_reopen(&learner->knowledge.own_lines);
+        learner->knowledge.is_unsaved = true;
+    }
+    qapla_knowledge_commission(&learner->knowledge, &watch->queue, reading, effort);
+}
+
+/* A new speed explains a change. One that was learned after commissioning is only in the recent memory. */
+static bool shows_lasting_change(qapla_vibration *learner) {
+    const burst_workspace *work = &learner->work;
+    const bool is_first_speed = !qapla_is_other_speed(work->slow.db[QAPLA_SYMPTOM_SPEED_GAP]);
+    const qapla_symptoms *symptoms = is_first_speed ? &work->slow : &work->sudden;
+    return symptoms->is_resolved && !qapla_is_other_speed(symptoms->db[QAPLA_SYMPTOM_SPEED_GAP]) &&
+           qapla_lasting_change_update(&learner->watch.change, symptoms,
+                                       qapla_memory_spread_db(&learner->knowledge.baseline));
 }
 
 static void judge(qapla_vibration *learner, const examination *found, qapla_effort effort) {
     watch_state *watch = &learner->watch;
-    const qapla_assessment *assessment = &found->assessment;
-    const qapla_damage *worse =
-        assessment->slow.score >= fminf(assessment->sudden.score, 1) ? &assessment->slow : &assessment->sudden;
-    const float surprise = assessment->has_scatter
-                               ? qapla_surprise_update(&watch->surprise, assessment->sudden.change_db,
-                                                       assessment->scatter_db, qapla_vibration_is_suspect(watch))
-                               : 0;
+    const qapla_symptoms *slow = &learner->work.slow, *sudden = &learner->work.sudden;
+    const float surprise =
+        qapla_surprise_update(&watch->surprise, sudden->change_db, learner->knowledge.transformer.state.scatter_db,
+                              qapla_vibration_is_suspect(watch));
     /* Only a burst that shows the shaft's lines can clear a change of being damage. */
-    const float score =
-        fmaxf(fmaxf(assessment->slow.score, assessment->sudden.score), assessment->sudden.is_resolved ? 0 : surprise);
+    const float score = fmaxf(fmaxf(found->slow.score, found->sudden.score), sudden->is_resolved ? 0 : surprise);
     watch->last.score = score;
-    watch->findings.is_new_operating_point = assessment->sudden.is_resolved && score < 1 &&
-                                             (surprise >= 1 || qapla_is_other_speed(assessment->recent_gap_db));
-
-    /* Without the transformer the rules may raise an alarm, but their calm does not end one. */
-    if (!(learner->detector.retraining_steps && watch->journal.alarm))
-        watch->journal.alarm = qapla_suspicion_update(&watch->suspicion, watch->journal.alarm, score,
-                                                      qapla_mean(assessment->expected.db, QAPLA_BANDS));
+    watch->findings.is_new_operating_point =
+        sudden->is_resolved && score < 1 &&
+        (surprise >= 1 || qapla_is_other_speed(sudden->db[QAPLA_SYMPTOM_SPEED_GAP]));
+    watch->journal.alarm = qapla_suspicion_update(&watch->suspicion, watch->journal.alarm, score, found->duty_db);
     if (score >= 1) {
-        qapla_reason_add(&watch->reason, worse->score >= 1 ? worse->change_db : assessment->sudden.change_db);
-        qapla_findings_vote(&watch->findings, worse->name);
+        const bool is_slow = found->slow.score >= 1;
+        qapla_reason_add(&watch->reason, (is_slow ? slow : sudden)->change_db);
+        qapla_findings_vote(&watch->findings, &watch->named, is_slow ? &found->slow : &found->sudden,
+                            watch->journal.alarm);
     } else if (!watch->journal.alarm && watch->suspicion.evidence == 0) {
         watch->reason = (qapla_reason){0};
-        qapla_findings_clear_votes(&watch->findings);
+        qapla_findings_clear_votes(&watch->findings, &watch->named);
     }
 
-    if (qapla_vibration_is_suspect(watch))
+    if (qapla_vibration_is_suspect(watch) || (score < 1 && shows_lasting_change(learner)))
         watch->queue.count = 0;
     else if (score < 1)
-        qapla_detector_admit(&learner->detector, &watch->queue, &found->seen.features, effort);
+        qapla_knowledge_admit(&learner->knowledge, &watch->queue, &found->seen.reading, effort);
+}
+
+static void note_bearing(qapla_vibration *learner, const examination *found) {
+    watch_state *watch = &learner->watch;
+    const qapla_combs *combs = &found->seen.combs;
+    const bool is_worn = qapla_verdict_is_worn(learner->config.weights, &learner->work.slow);
+    const bool is_new = found->slow.score >= 1 && found->slow.name == QAPLA_VIBRATION_FINDING_BEARING;
+    const qapla_comb *comb = is_new && !isnan(combs->fresh.hz) ? &combs->fresh : is_worn ? &combs->any : NULL;
+    watch->last_run.defect_band = comb ? 1 + comb->band : 0;
+    if (found->seen.orders.is_resolved) {
+        watch->last.defect_hz = comb ? comb->hz : NAN;
+        qapla_findings_note_defect(&watch->findings, is_worn);
+    }
+}
+
+/* Envelopes do not fit in RTC memory. They are learned when a checkpoint is due anyway, and from a speed's first few.
+ */
+static void learn_own_lines(qapla_vibration *learner, const qapla_orders *orders) {
+    qapla_knowledge *knowledge = &learner->knowledge;
+    if (!orders->is_resolved ||
+        !(knowledge->is_unsaved || qapla_own_lines_want(&knowledge->own_lines, orders->shaft_hz)))
+        return;
+    qapla_own_lines_learn(&knowledge->own_lines, &learner->work.narrowband, &learner->work.prominence,
+                          orders->shaft_hz);
+    knowledge->is_unsaved = true;
 }
 
 /* For a burst from a machine that is up to speed. */
 static void learn_or_judge(qapla_vibration *learner, const examination *found, qapla_effort effort) {
     watch_state *watch = &learner->watch;
-    const qapla_orders *orders = &found->orders;
+    const qapla_orders *orders = &found->seen.orders;
     watch->last_run.velocity_mm_s = watch->last.velocity_mm_s;
     watch->last_run.slide = found->slide;
     qapla_snapshot_take(&watch->last_run.snapshot, &learner->work.narrowband, &learner->config.nameplate,
-                        orders->shaft_hz, qapla_mean(found->seen.features.spectrum.db, QAPLA_BANDS));
+                        orders->shaft_hz, qapla_mean(found->seen.reading.spectrum.db, QAPLA_BANDS));
     watch->last.shaft_hz = orders->shaft_hz;
-    if (orders->is_resolved) {
-        watch->last.defect_hz = orders->defect_hz;
-        qapla_findings_note_defect(&watch->findings, orders->defect_db > 0);
-    }
+    note_bearing(learner, found);
     if (!watch->commissioning.open && !qapla_vibration_knows_machine(learner))
         begin_commissioning(learner, 1); /* a fixed count ran out before the machine had run */
     if (is_learning(watch))
-        learn(learner, &found->seen.features, effort);
+        learn(learner, &found->seen.reading, effort);
     else if (found->is_assessed)
         judge(learner, found, effort);
-    const bool seems_healthy = is_learning(watch) || (watch->last.score < CALM_SCORE && !watch->journal.alarm);
-    if (seems_healthy && learner->detector.is_unsaved)
+    const bool seems_healthy =
+        is_learning(watch) || (watch->last.score < CALM_SCORE && !watch->journal.alarm && !watch->change.is_told);
+    if (seems_healthy && (is_learning(watch) || learner->knowledge.catch_up_readings))
+        learn_own_lines(learner, orders);
+    if (seems_healthy && learner->knowledge.is_unsaved)
         qapla_snapshots_keep(&learner->healthy, &watch->last_run.snapshot, is_learning(watch));
 }
 
@@ -227,7 +281,8 @@ static void examine(qapla_vibration *learner, const qapla_vibration_burst *burst
     measure_severity(learner, burst, &found->check);
     if (!found->running)
         return;
-    find_orders(learner, found);
+    find_lines(learner, &found->seen);
+    qapla_symptoms_find(&found->seen, NULL, &learner->work.slow);
     if (!watch->commissioning.open && qapla_vibration_knows_machine(learner))
         assess(learner, found);
     found->running = !comes_from_outside(learner, found);
@@ -236,8 +291,6 @@ static void examine(qapla_vibration *learner, const qapla_vibration_burst *burst
 void qapla_vibration_observe(qapla_vibration *learner, const qapla_vibration_burst *burst,
                              qapla_vibration_result *result) {
     watch_state *watch = &learner->watch;
-    qapla_detector_retrain(&learner->detector, burst->effort);
-
     examination found = {.slide = 1, .seen = {.periodogram = &learner->work.periodogram, .bands = &learner->bands}};
     qapla_run_step step = {0};
     examine(learner, burst, &found);
@@ -247,7 +300,8 @@ void qapla_vibration_observe(qapla_vibration *learner, const qapla_vibration_bur
     }
     if (!watch->journal.alarm) {
         qapla_suspicion_fade(&watch->suspicion, found.running ? 0 : step.elapsed_s);
-        /* Seasons move a machine while it stands, so only the rules judge it until it has been learned again. */
+        /* Seasons move a machine while it stands, so a faint change counts for nothing until it has been learned again.
+         */
         if (fmaxf(step.elapsed_s, found.running ? 0 : (float)watch->journal.unchanged_s) >= LAID_UP_S)
             watch->surprise = (qapla_surprise){.muted_readings = 2 * QAPLA_QUEUE_READINGS};
     }
@@ -256,9 +310,12 @@ void qapla_vibration_observe(qapla_vibration *learner, const qapla_vibration_bur
     watch->findings.is_new_operating_point &= found.running;
     if (up_to_speed)
         learn_or_judge(learner, &found, burst->effort);
-    qapla_level_history_add(&watch->high_history, is_judged ? found.assessment.slow.high_rise_db : NAN,
+    const qapla_symptoms *slow = &learner->work.slow;
+    const float once_db = is_judged ? slow->order_rise_db[QAPLA_ONCE] : NAN;
+    qapla_level_history_add(&watch->high_history, is_judged ? slow->db[QAPLA_SYMPTOM_TONE_RISE] : NAN,
                             burst->elapsed_s);
-    qapla_level_history_add(&watch->low_history, is_judged ? found.assessment.slow.low_rise_db : NAN, burst->elapsed_s);
+    qapla_level_history_add(&watch->low_history, is_judged && isnan(once_db) ? slow->whole_rise_db : once_db,
+                            burst->elapsed_s);
     if (is_learning(watch))
         qapla_commissioning_count(&watch->commissioning, &step, up_to_speed);
 
@@ -266,11 +323,11 @@ void qapla_vibration_observe(qapla_vibration *learner, const qapla_vibration_bur
         watch->commissioning.open &&
         qapla_commissioning_progress(&watch->commissioning, learner->config.commissioning_bursts) >= 1;
     if (is_commissioned)
-        qapla_detector_finish_commissioning(&learner->detector, &watch->queue, burst->effort);
+        qapla_knowledge_finish_commissioning(&learner->knowledge, &watch->queue, burst->effort);
     qapla_vibration_status(learner, result);
     watch->commissioning.open &= !is_commissioned;
-    result->wants_checkpoint = learner->detector.is_unsaved;
-    learner->detector.is_unsaved = false;
+    result->wants_checkpoint = learner->knowledge.is_unsaved;
+    learner->knowledge.is_unsaved = false;
 }
 
 void qapla_vibration_analyze(qapla_vibration *learner, const qapla_vibration_burst *burst,
@@ -279,10 +336,19 @@ void qapla_vibration_analyze(qapla_vibration *learner, const qapla_vibration_bur
     qapla_vibration_observe(learner, burst, result);
     result->finding = isnan(result->defect_hz) ? QAPLA_VIBRATION_FINDING_NONE : QAPLA_VIBRATION_FINDING_BEARING;
     *lines = (qapla_vibration_lines){0};
-    if (result->sensor == QAPLA_VIBRATION_SENSOR_OK)
-        *lines = (qapla_vibration_lines){narrowband->bin_hz,
-                                         QAPLA_HANN_BANDWIDTH * narrowband->resolution_hz / narrowband->bin_hz,
-                                         narrowband->bins, narrowband->axes[0], narrowband->envelope};
+    if (result->sensor != QAPLA_VIBRATION_SENSOR_OK)
+        return;
+    const uint32_t defect_band = learner->watch.last_run.defect_band;
+    const qapla_envelope *band =
+        &narrowband->envelopes[defect_band ? defect_band - 1 : qapla_usual_envelope(narrowband)];
+    *lines =
+        (qapla_vibration_lines){.bin_hz = narrowband->bin_hz,
+                                .bins_a_line = QAPLA_HANN_BANDWIDTH * narrowband->resolution_hz / narrowband->bin_hz,
+                                .bins = narrowband->bins,
+                                .spectrum = narrowband->axes[0],
+                                .envelope = band->powers,
+                                .envelope_low_hz = band->low_hz,
+                                .envelope_high_hz = band->high_hz};
 }
 
 void qapla_vibration_drop_alarm(watch_state *watch) {
@@ -290,7 +356,7 @@ void qapla_vibration_drop_alarm(watch_state *watch) {
     watch->suspicion = (qapla_suspicion){0};
     watch->last.score = NAN;
     watch->reason = (qapla_reason){0};
-    qapla_findings_clear_votes(&watch->findings);
+    qapla_findings_clear_votes(&watch->findings, &watch->named);
 }
 
 void qapla_vibration_accept(qapla_vibration *learner) {
@@ -300,7 +366,7 @@ void qapla_vibration_accept(qapla_vibration *learner) {
     qapla_vibration_drop_alarm(watch);
     if (watch->commissioning.open || !qapla_vibration_knows_machine(learner))
         return;
-    const bool steady = qapla_memory_spread_db(&learner->detector.baseline) < STEADY_SPREAD_DB;
+    const bool steady = qapla_memory_spread_db(&learner->knowledge.baseline) < SAME_DUTY_DB;
     begin_commissioning(learner, steady ? STEADY_MACHINE_SHARE : 1);
 }
 
@@ -320,5 +386,5 @@ void *qapla_vibration_retained(qapla_vibration *learner, size_t *bytes) {
 }
 
 uint64_t qapla_vibration_multiply_adds(const qapla_vibration *learner) {
-    return qapla_model_multiply_adds(learner->detector.predictor.model);
+    return qapla_model_multiply_adds(learner->knowledge.transformer.model);
 }

@@ -5,6 +5,7 @@
 #include "nn/compute.h"
 #include "sense/learner.h"
 #include "sense/parts.h"
+#include "sense/vibration/judge/verdict.h"
 #include "sense/vibration/nameplate.h"
 
 #include <stdbool.h>
@@ -44,7 +45,7 @@ typedef enum {
     QAPLA_VIBRATION_FINDING_MISALIGNMENT,
     QAPLA_VIBRATION_FINDING_LOOSENESS,
     QAPLA_VIBRATION_FINDING_CAVITATION,
-    QAPLA_VIBRATION_FINDING_UNNAMED_CHANGE,
+    QAPLA_VIBRATION_FINDING_UNNAMED_CHANGE, /* outside a warning or an alarm: a lasting change that is worth a look */
     QAPLA_VIBRATION_FINDING_NEW_OPERATING_POINT, /* a speed or load that the node is learning: a note, not a fault */
 } qapla_vibration_finding;
 
@@ -60,8 +61,7 @@ typedef enum {
     QAPLA_VIBRATION_AS_SHIPPED,
     QAPLA_VIBRATION_FROZEN_AFTER_COMMISSIONING,
     QAPLA_VIBRATION_UNTRAINED,
-    QAPLA_VIBRATION_RULES_ALONE,
-    QAPLA_VIBRATION_NO_ATTENTION,
+    QAPLA_VIBRATION_EQUAL_WEIGHTS, /* for every stored duty, in place of the transformer's */
 } qapla_vibration_ablation;
 
 /* All zeros is the firmware's configuration. */
@@ -71,6 +71,7 @@ typedef struct {
     qapla_vibration_ablation ablation;
     const qapla_compute *compute; /* may be NULL; it is copied */
     qapla_nameplate nameplate;
+    const qapla_term_weights *weights; /* one for each term, to try another fit; NULL for the firmware's */
 } qapla_vibration_config;
 
 /* Bursts may differ in length and in axes. The node learns from the first axis alone, and the others count only for
@@ -104,9 +105,9 @@ typedef struct {
     uint32_t unchanged_s;      /* how long the machine has been running, or stopped */
     bool too_little_vibration; /* commissioning has waited for days and has seen only sensor noise */
     uint8_t change_count;
-    qapla_vibration_change changes[QAPLA_VIBRATION_MAX_CHANGES]; /* clearest first; in a warning or an alarm */
+    qapla_vibration_change changes[QAPLA_VIBRATION_MAX_CHANGES]; /* clearest first; of a warning, alarm or change */
     float progress;                                              /* of commissioning, 0 to 1 */
-    float loss;                                                  /* recent training loss, in nats per band */
+    float loss;                                                  /* recent training loss, never negative */
     uint32_t steps, rollbacks;
     bool wants_checkpoint; /* this burst changed something outside the retained block */
     /* From here on, a number that is not known is NAN. */
@@ -132,6 +133,7 @@ typedef struct {
     float hz[QAPLA_VIBRATION_CURVE_POINTS];
     float spectrum_g[QAPLA_VIBRATION_CURVE_POINTS], healthy_spectrum_g[QAPLA_VIBRATION_CURVE_POINTS];
     float envelope_g[QAPLA_VIBRATION_CURVE_POINTS], healthy_envelope_g[QAPLA_VIBRATION_CURVE_POINTS];
+    float envelope_low_hz, envelope_high_hz; /* the band with a bearing's lines, or else with the clearest change */
 } qapla_vibration_curves;
 
 /* One burst's spectra in full, valid until the next burst. Bin k lies at k * bin_hz, and holds a power in g squared. */
@@ -140,6 +142,7 @@ typedef struct {
     float bins_a_line; /* times a line's highest bin, this gives the line's power */
     size_t bins;
     const float *spectrum, *envelope;
+    float envelope_low_hz, envelope_high_hz; /* the band with a bearing's lines, if any has them */
 } qapla_vibration_lines;
 
 typedef struct qapla_vibration qapla_vibration;
@@ -155,6 +158,11 @@ void qapla_vibration_observe(qapla_vibration *learner, const qapla_vibration_bur
 /* For a new learner: what one burst shows without a baseline. There are no bins if the sensor's check fails. */
 void qapla_vibration_analyze(qapla_vibration *learner, const qapla_vibration_burst *burst,
                              qapla_vibration_result *result, qapla_vibration_lines *lines);
+
+/* QAPLA_SYMPTOMS numbers: those of the burst just observed, against the baseline. For fitting the verdict. */
+const float *qapla_vibration_symptoms_db(const qapla_vibration *learner);
+/* How far its bands were from what the baseline led the transformer to expect, from the lowest up. */
+const float *qapla_vibration_errors_db(const qapla_vibration *learner, size_t *bands);
 
 /* Of the last running burst. False if there has been none. */
 bool qapla_vibration_last_curves(const qapla_vibration *learner, qapla_vibration_curves *curves);

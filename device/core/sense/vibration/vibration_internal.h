@@ -1,14 +1,15 @@
-/* The learner's memory, shared by the path of a burst (vibration.c), its result (status.c) and saving.c. */
+/* The learner's memory, shared by the path of a burst (vibration.c), its result (status.c) and save/. */
 #ifndef QAPLA_SENSE_VIBRATION_VIBRATION_INTERNAL_H
 #define QAPLA_SENSE_VIBRATION_VIBRATION_INTERNAL_H
 
-#include "sense/vibration/alarm_internal.h"
-#include "sense/vibration/commissioning_internal.h"
-#include "sense/vibration/curves_internal.h"
-#include "sense/vibration/detector_internal.h"
-#include "sense/vibration/findings_internal.h"
-#include "sense/vibration/reason_internal.h"
-#include "sense/vibration/trend_internal.h"
+#include "sense/vibration/judge/alarm_internal.h"
+#include "sense/vibration/judge/change_internal.h"
+#include "sense/vibration/judge/commissioning_internal.h"
+#include "sense/vibration/judge/findings_internal.h"
+#include "sense/vibration/judge/reason_internal.h"
+#include "sense/vibration/judge/trend_internal.h"
+#include "sense/vibration/recall/curves_internal.h"
+#include "sense/vibration/recall/knowledge_internal.h"
 
 /* Of the last burst; saved, since a report may be repeated after deep sleep. A number that is not known is NAN. */
 typedef struct {
@@ -17,8 +18,9 @@ typedef struct {
 } burst_measurement;
 
 typedef struct {
-    float velocity_mm_s; /* NAN before the machine has run */
-    float slide;         /* the factor by which its spectrum was slid */
+    float velocity_mm_s;  /* NAN before the machine has run */
+    float slide;          /* the factor by which its spectrum was slid */
+    uint32_t defect_band; /* of the envelope, plus 1; 0 if it showed no bearing's lines */
     qapla_snapshot snapshot;
 } last_running_burst;
 
@@ -31,9 +33,11 @@ typedef struct {
     qapla_commissioning commissioning;
     qapla_queue queue;
     qapla_surprise surprise;
+    qapla_lasting_change change;
     qapla_suspicion suspicion;
     qapla_reason reason;
     qapla_findings findings;
+    qapla_alarm_name named;
     qapla_level_history high_history, low_history;
     uint32_t fingerprint;
     burst_measurement last;
@@ -48,6 +52,7 @@ typedef struct {
     qapla_periodogram periodogram;
     qapla_narrowband narrowband;
     qapla_prominence prominence;
+    qapla_symptoms slow, sudden; /* against the baseline, and against the recent memory */
 } burst_workspace;
 
 struct qapla_vibration {
@@ -55,13 +60,13 @@ struct qapla_vibration {
     watch_state watch;
     float rate_hz; /* each sound burst sets it and the bands, until there is a baseline */
     qapla_bands bands;
-    qapla_detector detector;
+    qapla_knowledge knowledge;
     qapla_healthy_snapshots healthy;
     burst_workspace work;
 };
 
 static inline bool qapla_vibration_knows_machine(const qapla_vibration *learner) {
-    return learner->detector.baseline.count > 0;
+    return learner->knowledge.baseline.count > 0;
 }
 
 static inline bool qapla_vibration_is_suspect(const watch_state *watch) {

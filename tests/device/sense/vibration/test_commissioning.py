@@ -16,7 +16,7 @@ def test_a_fixed_count_ends_after_that_many_bursts_running_or_not():
 
 
 def test_a_machine_that_never_stops_takes_three_days():
-    assert WatchedPump(learn_bursts=0, ablation="rules_alone").learn() == 3 * BURSTS_A_DAY + 1
+    assert WatchedPump(learn_bursts=0, ablation="equal_weights").learn() == 3 * BURSTS_A_DAY + 1
 
 
 def test_a_pump_that_runs_two_hours_a_day_is_learned_counted_and_guarded():
@@ -43,7 +43,7 @@ def test_spin_up_is_neither_scored_nor_learned():
 
 
 def test_a_machine_whose_runs_last_one_burst_is_still_learned():
-    watched, rng = WatchedPump(learn_bursts=0, ablation="rules_alone"), np.random.default_rng(0)
+    watched, rng = WatchedPump(learn_bursts=0, ablation="equal_weights"), np.random.default_rng(0)
     for _ in range(3 * BURSTS_A_DAY):
         watched.learner.observe(rng.normal(0, 0.005, 2048))
         result = watched.run(1)[0]

@@ -141,7 +141,8 @@ def test_damage_at_a_speed_never_seen_alarms(fault):
 
 
 def test_real_cavitation_is_given_no_other_name():
-    verdicts = list(Machine.load(needs.shared("data/machines/cavitating_pump.npz")).verdicts(Learner))
+    pump = Machine.load(needs.shared("data/machines/cavitating_pump.npz"))
+    verdicts = [pump.play(trial, bursts=16) for trial in pump.trials()]
     assert {verdict.finding for verdict in verdicts if verdict.alarmed} in (
         {"unnamed_change"},
         {"unnamed_change", "cavitation"},

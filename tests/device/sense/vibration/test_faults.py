@@ -34,11 +34,10 @@ def test_a_fault_that_takes_months_is_not_absorbed(fault):
     assert all(alarms[alarms.index(True) :])
 
 
-def test_the_transformer_catches_a_faint_change_that_the_rules_alone_miss():
-    for ablation, state in (("as_shipped", "alarm"), ("rules_alone", "normal")):
-        watched = commissioned(seed=1, learn_bursts=200, ablation=ablation)
-        assert states(watched.run(100)) == {"normal"}
-        assert watched.run(30, scaled(0.65))[-1].state == state, ablation
+def test_a_faint_change_in_short_bursts_shows_in_the_transformers_error():
+    watched = commissioned(seed=1, learn_bursts=200)
+    assert states(watched.run(100)) == {"normal"}
+    assert watched.run(30, scaled(0.65))[-1].state == "alarm"
 
 
 @pytest.mark.parametrize("peak_g", [0.05, 0.5])

@@ -71,7 +71,7 @@ def test_a_low_battery_trains_less_and_still_watches(effort, steps):
 @pytest.mark.parametrize("saved_too", [False, True])
 @pytest.mark.parametrize(("tag", "factor"), [(WEIGHTS, np.nan), (WEIGHTS, -20), (OPTIMIZER, np.nan)])
 def test_diverged_training_is_mended_without_an_alarm(tag, factor, saved_too):
-    watched = commissioned(learn_bursts=60)
+    watched = commissioned(learn_bursts=BURSTS_A_DAY, speeds=2)
     watched.run(30)
     np.frombuffer(watched.learner.parts()[tag], np.float32)[100:] *= factor
     if saved_too:

@@ -88,7 +88,7 @@ def test_a_standing_alarm_outranks_a_sensor_fault():
 
 @pytest.mark.parametrize("peak_counts", [0, 3, 30, 3000])
 def test_a_coarse_converter_is_not_a_fault(peak_counts):
-    rng, learner = np.random.default_rng(0), Learner(200, ablation="rules_alone")
+    rng, learner = np.random.default_rng(0), Learner(200, ablation="equal_weights")
     for _ in range(300):
         counts = peak_counts * np.sin(2.51 * np.arange(200) + rng.uniform(0, 7)) + rng.normal(0, 0.7, 200)
         assert learner.observe(np.rint(counts) / 2048).sensor == "ok"

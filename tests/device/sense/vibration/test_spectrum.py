@@ -6,7 +6,7 @@ from scipy import signal
 
 from tests.support.internals import internals
 
-ffi, lib = internals("sense/vibration/spectrum_internal.h")
+ffi, lib = internals("sense/vibration/measure/spectrum_internal.h")
 pytestmark = pytest.mark.sanitized
 
 

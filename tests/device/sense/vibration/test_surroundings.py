@@ -59,3 +59,25 @@ def test_a_sensor_that_turns_over_as_the_vibration_ends_is_reported_within_hours
     watched, rng = commissioned(), np.random.default_rng(0)
     results = watched.run(12, lambda samples: samples.mean() - 0.7 + rng.normal(0, 0.005, len(samples)))
     assert (results[0].sensor_came_off, results[-1].sensor_came_off) == (False, True)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 3, 5])  # 2 has the pump's own motor speed, and 4 is heard in the high bands.
+def test_a_faint_neighbour_at_another_speed_is_not_taken_for_a_stopped_pump_with_no_nameplate(seed):
+    watched, neighbour = (
+        commissioned(seed, 72, hours_per_day=6, samples=6400, rpm=(0, 0)),
+        Pump(seed + 50, samples=6400),
+    )
+    watched.pump = Pump(seed, hours_per_day=0, samples=6400)
+
+    def beside_it(samples):
+        felt = neighbour.burst(watched.time_s)
+        return samples + (felt - felt.mean()) * (0.008 + 0.003 * seed) / felt.std()
+
+    assert states(watched.run(10, beside_it)[1:]) == {"off"}
+
+
+@pytest.mark.parametrize("seed", range(1, 9))
+def test_a_quiet_motor_that_loses_its_belt_is_known_by_its_own_lines(seed):
+    watched = commissioned(seed, 72, hours_per_day=12, samples=6400)
+    watched.plant(PumpFault.LOST_BELT)
+    assert watched.run(12)[-1].state == "alarm"

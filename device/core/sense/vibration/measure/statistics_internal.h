@@ -1,0 +1,18 @@
+/* Small tools for levels and for wild values. */
+#ifndef QAPLA_SENSE_VIBRATION_STATISTICS_INTERNAL_H
+#define QAPLA_SENSE_VIBRATION_STATISTICS_INTERNAL_H
+
+#include <stddef.h>
+
+float qapla_power_from_db(float db);
+float qapla_db_from_power(float power);
+
+/* The value, brought within `bound` of zero. */
+float qapla_limit(float value, float bound);
+
+/* These need at least one value. The median sorts them. */
+float qapla_mean(const float *values, size_t count);
+float qapla_rms_about(const float *values, unsigned count, float centre);
+float qapla_median(float *values, unsigned count);
+
+#endif
