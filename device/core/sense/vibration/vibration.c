@@ -204,7 +204,11 @@ static void judge(qapla_vibration *learner, const examination *found, qapla_effo
     watch->findings.is_new_operating_point =
         sudden->is_resolved && score < 1 &&
         (surprise >= 1 || qapla_is_other_speed(sudden->db[QAPLA_SYMPTOM_SPEED_GAP]));
-    watch->journal.alarm = qapla_suspicion_update(&watch->suspicion, watch->journal.alarm, score, found->duty_db);
+    /* Without its load a machine shows no duty, or its motor's, which would never come back. */
+    const float duty_db = found->slow.has_lost_load ? NAN : found->duty_db;
+    watch->journal.alarm = qapla_suspicion_update(&watch->suspicion, watch->journal.alarm, score, duty_db);
+    if (watch->journal.alarm) /* which says more, and whose end is the change's too */
+        watch->change = (qapla_lasting_change){0};
     if (score >= 1) {
         const bool is_slow = found->slow.score >= 1;
         qapla_reason_add(&watch->reason, (is_slow ? slow : sudden)->change_db);

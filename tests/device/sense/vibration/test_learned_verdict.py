@@ -133,3 +133,11 @@ def test_no_fit_lets_a_sign_of_damage_count_against_it():
             assert weight <= 0 or symptom in FORMS[term]
             assert weight >= 0 or f"-{symptom}" in FORMS[term]
     assert header(weights).splitlines()[:8] == HEADER.read_text().splitlines()[:8]
+
+
+def test_a_change_that_grew_into_an_alarm_ends_with_it():
+    watched = closely_watched(learn_bursts=48)
+    assert watched.run(24, scaled(0.55))[-1].finding == "unnamed_change"
+    assert watched.run(8, scaled(4))[-1].state == "alarm"
+    result = watched.run(48)[-1]
+    assert (result.state, result.finding) == ("normal", None)

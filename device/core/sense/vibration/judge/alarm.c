@@ -14,7 +14,8 @@ static bool has_recovered(qapla_suspicion *suspicion, float score, float duty_db
     }
     suspicion->calm_bursts++;
     /* Without evidence, the alarm came back from the journal, and its duty is unknown. */
-    suspicion->calm_bursts_in_duty += suspicion->evidence == 0 || fabsf(duty_db - suspicion->duty_db) < SAME_DUTY_DB;
+    suspicion->calm_bursts_in_duty +=
+        suspicion->evidence == 0 || !(fabsf(duty_db - suspicion->duty_db) >= SAME_DUTY_DB);
     const bool calm_in_duty = suspicion->calm_bursts_in_duty >= CALM_BURSTS_IN_DUTY_TO_CLEAR;
     return suspicion->calm_bursts >= (calm_in_duty ? CALM_BURSTS_TO_CLEAR : CALM_BURSTS_ELSEWHERE_TO_CLEAR);
 }

@@ -13,7 +13,7 @@ typedef struct {
 } qapla_suspicion;
 
 /* Takes a running burst's score, and returns whether an alarm stands after it.
- * `duty_db` tells speeds and loads apart: it is the mean level of the healthy spectrum most like this burst. */
+ * `duty_db` tells speeds and loads apart: the mean level expected of this burst, or NAN for any duty. */
 bool qapla_suspicion_update(qapla_suspicion *suspicion, bool alarm, float score, float duty_db);
 
 /* Short of an alarm, evidence fades while the machine stands, so that odd disturbances do not add up over weeks. */

@@ -32,7 +32,7 @@ static float tone_rise_db(const qapla_observation *seen, const qapla_recollectio
         const float moved_db =
             moved + WINDOW_BANDS <= QAPLA_BANDS ? rise_db(&at_known_speed, expected, moved, WINDOW_BANDS) : INFINITY;
         const float tones_db = fminf(rise_db(now, expected, band, WINDOW_BANDS), moved_db) -
-                               ORDER_SPEED_EXPONENT * fabsf(recollection->gap_db);
+                               ORDER_SPEED_EXPONENT * recollection->chosen_gap_db;
         const float floor_db = speed == 1 ? tones_db : qapla_mean(floor_change_db + band, WINDOW_BANDS);
         greatest = fmaxf(greatest, fmaxf(tones_db, floor_db));
     }

@@ -6,19 +6,19 @@
 
 /* clang-format off */
 static const qapla_term_weights FITTED_WEIGHTS[QAPLA_TERMS] = {
-    [QAPLA_TERM_IMPACTS] = {-1.987f, {
-        [QAPLA_SYMPTOM_NEW_COMB] = 0.295f,
-        [QAPLA_SYMPTOM_NEW_COMB_DEPTH] = 0.180f,
+    [QAPLA_TERM_IMPACTS] = {-1.778f, {
+        [QAPLA_SYMPTOM_NEW_COMB] = 0.287f,
+        [QAPLA_SYMPTOM_NEW_COMB_DEPTH] = 0.184f,
     }},
-    [QAPLA_TERM_SHAFT] = {-4.986f, {
-        [QAPLA_SYMPTOM_SHAFT_RISE] = 0.510f,
+    [QAPLA_TERM_SHAFT] = {-4.930f, {
+        [QAPLA_SYMPTOM_SHAFT_RISE] = 0.506f,
         [QAPLA_SYMPTOM_SHAFT_SHARE] = 0.155f,
-        [QAPLA_SYMPTOM_SPEED_GAP] = -0.699f,
+        [QAPLA_SYMPTOM_SPEED_GAP] = -0.701f,
     }},
-    [QAPLA_TERM_NOISE] = {-10.228f, {
-        [QAPLA_SYMPTOM_TONE_RISE] = 1.317f,
-        [QAPLA_SYMPTOM_FLOOR_SHAPE] = 1.006f,
-        [QAPLA_SYMPTOM_SPEED_GAP] = -0.177f,
+    [QAPLA_TERM_NOISE] = {-10.153f, {
+        [QAPLA_SYMPTOM_TONE_RISE] = 1.346f,
+        [QAPLA_SYMPTOM_FLOOR_SHAPE] = 1.004f,
+        [QAPLA_SYMPTOM_SPEED_GAP] = -0.246f,
     }},
     [QAPLA_TERM_BEARING] = {-1.739f, {
         [QAPLA_SYMPTOM_NEW_COMB] = 0.334f,

@@ -208,6 +208,11 @@ void qapla_transformer_recall(qapla_transformer *transformer, const qapla_memory
         recollection->expected.levels_db[level] = mixed_db(memory, &mixes[group_of(level)], level, &known);
     recollection->expected.shaft_hz = isnan(recollection->expected.order_db[QAPLA_ONCE]) ? NAN : reading->shaft_hz;
 
+    recollection->chosen_gap_db = 0;
+    for (unsigned group = QAPLA_BAND_GROUPS / 2; group < QAPLA_BAND_GROUPS; group++)
+        for (uint32_t duty = 0; duty < memory->count; duty++)
+            recollection->chosen_gap_db +=
+                mixes[group].weights[duty] * fabsf(question->gaps_db[duty]) * 2 / QAPLA_BAND_GROUPS;
     float nearest_db = INFINITY;
     for (uint32_t duty = 0; duty < memory->count; duty++)
         if (!isnan(memory->duties[duty].mean.shaft_hz) && fabsf(question->gaps_db[duty]) < fabsf(nearest_db))

@@ -49,6 +49,7 @@ typedef struct {
 typedef struct {
     qapla_reading expected; /* at the reading's speed; its own speed is NAN if that of the chosen duties is unknown */
     float gap_db;           /* the reading's speed over the nearest known one; 0 if either is unknown */
+    float chosen_gap_db;    /* the mean size of that gap to the duties that were chosen for the upper bands */
 } qapla_recollection;
 
 /* Beyond the struct itself. */
