@@ -14,7 +14,7 @@ float qapla_surprise_update(qapla_surprise *surprise, const float *change_db, co
     float squares = 0;
     for (unsigned band = 0; band < QAPLA_BANDS; band++) {
         float *error = &surprise->errors[band];
-        const float now = qapla_limit(change_db[band] / (LEAST_SCATTER_DB + scatter_db[band]), 2 * LARGEST_PULL);
+        const float now = qapla_limit(change_db[band] / hypotf(LEAST_SCATTER_DB, scatter_db[band]), 2 * LARGEST_PULL);
         *error += SMOOTHING * qapla_limit(now - *error, LARGEST_PULL);
         squares += *error * *error;
     }
