@@ -83,6 +83,15 @@ def test_a_coin_raises_an_alarm_within_ten_minutes_of_the_start_and_nothing_else
     assert np.median(np.diff([each["time_s"] for each in readings])) == 2
 
 
+def test_the_error_falls_within_a_minute_and_ends_below_the_naive_guess(board):
+    with running(board), Console(board.port) as console:
+        watch.start(console, {})
+        readings = [each for each in islice(watch.readings(console), 90) if each.model_error_db]
+    first_minute_db = [each.model_error_db for each in readings if each.time_s <= MINUTE]
+    assert first_minute_db[-1] < first_minute_db[0]
+    assert readings[-1].model_error_db < readings[-1].naive_error_db
+
+
 def test_a_provisioned_node_keeps_its_learning_its_settings_and_every_byte_of_its_flash(board, fan):
     node = commission(Network("plain").node(report_interval_s=86_400))
     node.save()
