@@ -30,7 +30,7 @@ static const char *claim_memory(qapla_node *node, size_t *offset) {
     *offset = node->role ? qapla_aligned_bytes(node->role->memory_bytes()) : 0;
     if (*offset + qapla_vibration_learner.memory_bytes() > node->role_bytes)
         return "this board has no memory for a second learner";
-    if (node->klingon.goal_steps && !qapla_klingon_can_save(node))
+    if (node->klingon.text && !qapla_klingon_can_save(node))
         return "the flash cannot keep this board's Klingon model: collect it first";
     if (!qapla_klingon_save(node))
         return "the flash could not be written";
