@@ -201,12 +201,12 @@ static const void *result(const void *role) {
     return &((const machine *)role)->result;
 }
 
-static void copy_curves(qapla_curves *curves, const float *hz, const float *present_g, const float *healthy_g) {
-    const size_t bytes = sizeof(float[QAPLA_VIBRATION_CURVE_POINTS]);
-    curves->count = QAPLA_VIBRATION_CURVE_POINTS;
-    memcpy(curves->hz, hz, bytes);
-    memcpy(curves->present_g, present_g, bytes);
-    memcpy(curves->healthy_g, healthy_g, bytes);
+static void add_points(qapla_curves *curves, size_t count, const float *hz, const float *present_g,
+                       const float *healthy_g) {
+    memcpy(curves->hz + curves->count, hz, count * sizeof(float));
+    memcpy(curves->present_g + curves->count, present_g, count * sizeof(float));
+    memcpy(curves->healthy_g + curves->count, healthy_g, count * sizeof(float));
+    curves->count += count;
 }
 
 static bool spectra(const void *role, qapla_spectra *answer) {
@@ -214,8 +214,12 @@ static bool spectra(const void *role, qapla_spectra *answer) {
     if (!qapla_vibration_last_curves(((const machine *)role)->learner, &curves))
         return false;
     answer->shaft_hz = curves.shaft_hz;
-    copy_curves(&answer->spectrum, curves.hz, curves.spectrum_g, curves.healthy_spectrum_g);
-    copy_curves(&answer->envelope, curves.hz, curves.envelope_g, curves.healthy_envelope_g);
+    answer->spectrum.count = answer->envelope.count = 0;
+    add_points(&answer->spectrum, QAPLA_VIBRATION_CURVE_POINTS, curves.hz, curves.spectrum_g,
+               curves.healthy_spectrum_g);
+    add_points(&answer->spectrum, curves.upper_count, curves.upper_hz, curves.upper_g, curves.healthy_upper_g);
+    add_points(&answer->envelope, QAPLA_VIBRATION_CURVE_POINTS, curves.hz, curves.envelope_g,
+               curves.healthy_envelope_g);
     return true;
 }
 

@@ -100,3 +100,23 @@ def test_the_spectrum_that_is_asked_for_shows_an_imbalance_beside_the_healthy_on
     rise = np.divide(curves.present_g, curves.healthy_g)
     assert curves.hz[rise.argmax()] == pytest.approx(shaft_hz, rel=0.2)
     assert 3 < rise.max() < 10
+
+
+def test_the_spectrum_covers_the_bands_that_the_alarm_cites(farm):
+    well = Well(farm, "EU868", 7)
+    well.run(72)
+    well.plant(PumpFault.CAVITATION)
+    well.run(10)
+    farm.actions.request_spectrum(NAME)
+    cited = well.run(4).changes[0]
+    spectrum = latest_spectra(farm.path, farm.node("well")["id"]).spectra.spectrum
+    inside = (cited.low_hz < np.array(spectrum.hz)) & (np.array(spectrum.hz) < cited.high_hz)
+    rise_db = 20 * np.log10(np.array(spectrum.present_g)[inside] / np.array(spectrum.healthy_g)[inside])
+    assert 1000 < cited.high_hz <= 1.01 * spectrum.hz[-1]
+    bins_hz = np.fft.rfftfreq(well.pump.samples, 1 / well.pump.rate_hz)
+    now, before = (np.abs(np.fft.rfft(well.pump.burst(at) * np.hanning(6400))) ** 2 for at in (well.node.time, START))
+    true_db = [
+        10 * np.log10(now[near].sum() / before[near].sum())
+        for near in (abs(bins_hz / hz - 1) < 0.07 for hz in np.array(spectrum.hz)[inside])
+    ]
+    assert rise_db.mean() == pytest.approx(np.mean(true_db), abs=3)

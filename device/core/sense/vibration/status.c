@@ -112,5 +112,10 @@ bool qapla_vibration_last_curves(const qapla_vibration *learner, qapla_vibration
                qapla_envelope_band(learner->rate_hz, band, &curves->envelope_low_hz, &curves->envelope_high_hz) &&
            (last->defect_band ? band + 1 < last->defect_band : curves->envelope_high_hz <= cited_hz))
         band++;
+    float highest_hz = 0;
+    for (unsigned change = explain(learner, changes); change--;)
+        highest_hz = fmaxf(highest_hz, changes[change].high_hz);
+    qapla_snapshots_draw_bands(&learner->healthy, &last->snapshot, &learner->bands, learner->rate_hz * last->slide,
+                               highest_hz, curves);
     return qapla_snapshots_draw(&learner->healthy, &last->snapshot, band, curves);
 }

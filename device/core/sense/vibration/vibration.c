@@ -258,6 +258,8 @@ static void learn_or_judge(qapla_vibration *learner, const examination *found, q
     watch->last_run.slide = found->slide;
     qapla_snapshot_take(&watch->last_run.snapshot, &learner->work.narrowband, &learner->config.nameplate,
                         orders->shaft_hz, qapla_mean(found->seen.reading.spectrum.db, QAPLA_BANDS));
+    qapla_snapshot_take_bands(&watch->last_run.snapshot, &learner->work.narrowband, &learner->bands,
+                              &found->seen.reading.spectrum, learner->rate_hz * found->slide);
     watch->last.shaft_hz = orders->shaft_hz;
     note_bearing(learner, found);
     if (!watch->commissioning.open && !qapla_vibration_knows_machine(learner))

@@ -17,6 +17,7 @@ enum {
     QAPLA_VIBRATION_MAX_CHANGES = 3,
     QAPLA_VIBRATION_MAX_AXES = 3,
     QAPLA_VIBRATION_CURVE_POINTS = 128,
+    QAPLA_VIBRATION_UPPER_POINTS = 80,
     QAPLA_VIBRATION_MAX_RETAINED_BYTES = 6144,
 };
 
@@ -134,6 +135,10 @@ typedef struct {
     float spectrum_g[QAPLA_VIBRATION_CURVE_POINTS], healthy_spectrum_g[QAPLA_VIBRATION_CURVE_POINTS];
     float envelope_g[QAPLA_VIBRATION_CURVE_POINTS], healthy_envelope_g[QAPLA_VIBRATION_CURVE_POINTS];
     float envelope_low_hz, envelope_high_hz; /* the band with a bearing's lines, or else with the clearest change */
+    /* Where the cited bands lie above `hz`, the spectrum goes on to them with one mean level for each band. */
+    size_t upper_count;
+    float upper_hz[QAPLA_VIBRATION_UPPER_POINTS];
+    float upper_g[QAPLA_VIBRATION_UPPER_POINTS], healthy_upper_g[QAPLA_VIBRATION_UPPER_POINTS];
 } qapla_vibration_curves;
 
 /* One burst's spectra in full, valid until the next burst. Bin k lies at k * bin_hz, and holds a power in g squared. */

@@ -5,8 +5,14 @@
 
 #include <math.h>
 
+_Static_assert(QAPLA_VIBRATION_UPPER_POINTS == 2 * QAPLA_BANDS, "a band takes two points");
+
 /* The stored format of a level. */
 static const float STEP_DB = 0.75f, LOWEST_DB = -150;
+
+static uint8_t level_of(float power_db) {
+    return (uint8_t)fmaxf(0, fminf(roundf((power_db - LOWEST_DB) / STEP_DB), UINT8_MAX));
+}
 
 static void shrink(const qapla_narrowband *narrowband, const float *powers, float top_hz, uint8_t *levels) {
     const float bins_a_point = top_hz / narrowband->bin_hz / QAPLA_VIBRATION_CURVE_POINTS;
@@ -16,8 +22,7 @@ static void shrink(const qapla_narrowband *narrowband, const float *powers, floa
         float highest = 0;
         for (unsigned bin = (unsigned)((float)point * bins_a_point); bin <= last && bin < narrowband->bins; bin++)
             highest = powers[bin] > highest ? powers[bin] : highest;
-        const float steps = roundf((qapla_db_from_power(highest * line_per_bin) - LOWEST_DB) / STEP_DB);
-        levels[point] = (uint8_t)fmaxf(0, fminf(steps, UINT8_MAX));
+        levels[point] = level_of(qapla_db_from_power(highest * line_per_bin));
     }
 }
 
@@ -30,6 +35,15 @@ void qapla_snapshot_take(qapla_snapshot *snapshot, const qapla_narrowband *narro
     shrink(narrowband, narrowband->axes[0], snapshot->top_hz, snapshot->spectrum);
     for (unsigned band = 0; band < QAPLA_ENVELOPES; band++)
         shrink(narrowband, narrowband->envelopes[band].powers, snapshot->top_hz, snapshot->envelopes[band]);
+}
+
+void qapla_snapshot_take_bands(qapla_snapshot *snapshot, const qapla_narrowband *narrowband, const qapla_bands *bands,
+                               const qapla_spectrum *spectrum, float rate_hz) {
+    for (unsigned band = 0; band < QAPLA_BANDS; band++) {
+        const float lines =
+            qapla_band_width(bands, band) * rate_hz / (QAPLA_HANN_BANDWIDTH * narrowband->resolution_hz);
+        snapshot->bands[band] = level_of(spectrum->db[band] - qapla_db_from_power(lines));
+    }
 }
 
 /* Under 1 for the same duty: the same speed or, if a speed is unknown, the same level. */
@@ -77,4 +91,24 @@ bool qapla_snapshots_draw(const qapla_healthy_snapshots *healthy, const qapla_sn
             has_healthy && like->envelopes[band][0] ? level_g(like->envelopes[band][point]) : NAN;
     }
     return true;
+}
+
+void qapla_snapshots_draw_bands(const qapla_healthy_snapshots *healthy, const qapla_snapshot *present,
+                                const qapla_bands *bands, float rate_hz, float cited_hz,
+                                qapla_vibration_curves *curves) {
+    const qapla_snapshot *like = &healthy->duties[most_like(healthy, present)];
+    const bool has_healthy = healthy->count && isfinite(unlikeness(like, present));
+    curves->upper_count = 0;
+    for (unsigned band = 0; band < QAPLA_BANDS && qapla_band_low(bands, band) * rate_hz < cited_hz; band++) {
+        const float low_hz = qapla_band_low(bands, band) * rate_hz, high_hz = qapla_band_high(bands, band) * rate_hz;
+        if (high_hz <= present->top_hz || !present->bands[band])
+            continue;
+        /* Two points, so that the band's level stands from its one edge to the other. */
+        for (unsigned edge = 0; edge < 2; edge++) {
+            const size_t point = curves->upper_count++;
+            curves->upper_hz[point] = edge ? high_hz : nextafterf(fmaxf(low_hz, present->top_hz), high_hz);
+            curves->upper_g[point] = level_g(present->bands[band]);
+            curves->healthy_upper_g[point] = has_healthy && like->bands[band] ? level_g(like->bands[band]) : NAN;
+        }
+    }
 }
