@@ -192,6 +192,12 @@ static bool shows_lasting_change(qapla_vibration *learner) {
                                        qapla_memory_spread_db(&learner->knowledge.baseline));
 }
 
+/* An upgraded node cannot yet tell a new comb from its own. If its alarm ended, it would learn the damage. */
+static bool may_hide_damage(const qapla_vibration *learner, const qapla_observation *seen) {
+    return learner->watch.journal.alarm && learner->knowledge.catch_up_readings && seen->orders.is_resolved &&
+           !seen->combs.knows_own_lines && seen->combs.any.clarity_db > CHANCE_DB;
+}
+
 static void judge(qapla_vibration *learner, const examination *found, qapla_effort effort) {
     watch_state *watch = &learner->watch;
     const qapla_symptoms *slow = &learner->work.slow, *sudden = &learner->work.sudden;
@@ -206,7 +212,8 @@ static void judge(qapla_vibration *learner, const examination *found, qapla_effo
         (surprise >= 1 || qapla_is_other_speed(sudden->db[QAPLA_SYMPTOM_SPEED_GAP]));
     /* Without its load a machine shows no duty, or its motor's, which would never come back. */
     const float duty_db = found->slow.has_lost_load ? NAN : found->duty_db;
-    watch->journal.alarm = qapla_suspicion_update(&watch->suspicion, watch->journal.alarm, score, duty_db);
+    const float doubt = may_hide_damage(learner, &found->seen) ? fmaxf(score, CALM_SCORE) : score;
+    watch->journal.alarm = qapla_suspicion_update(&watch->suspicion, watch->journal.alarm, doubt, duty_db);
     if (watch->journal.alarm) /* which says more, and whose end is the change's too */
         watch->change = (qapla_lasting_change){0};
     if (score >= 1) {

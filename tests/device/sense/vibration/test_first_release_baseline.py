@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from qapla_datasets.simulated.pump import PumpFault
+from qapla_device.vibration_learner import Learner, Nameplate
 from tests.support.checkpoints import Part, joined, split
+from tests.support.struck_rig import RATE_HZ, rig
 from tests.support.watched_pump import WatchedPump, commissioned, states
 
 STORES, PRACTICE, BANDS = (34, 35), 36, 40
@@ -53,3 +55,17 @@ def test_it_names_a_bearing_both_before_and_after_it_has_learned_its_envelope(ve
     watched.plant(PumpFault.BEARING_WEAR)
     result = watched.run(12)[-1]
     assert (result.state, result.finding) == ("alarm", "bearing")
+
+
+@pytest.mark.parametrize("strength", [0.4, 0.5])
+def test_a_bearings_alarm_outlives_the_upgrade_and_ends_with_the_repair(strength):
+    def bursts(seeds, strength):
+        for seed in seeds:
+            sound, struck = (rig(np.random.default_rng(seed), 24.3, hz, (2500, 4000)) for hz in (0, 87.3))
+            yield sound + strength * (struck - sound)
+
+    old, new = (Learner(RATE_HZ, learn_bursts=48, nameplate=Nameplate((1460, 1460))) for _ in range(2))
+    assert [old.observe(burst) for burst in (*bursts(range(48), 0), *bursts(range(48, 60), 1))][-1].state == "alarm"
+    assert new.resume(as_released(old.checkpoint(), 2))
+    assert {(r.state, r.finding) for r in map(new.observe, bursts(range(60, 120), strength))} == {("alarm", "bearing")}
+    assert [new.observe(burst) for burst in bursts(range(120, 170), 0)][-1].state == "normal"
