@@ -53,7 +53,7 @@ def _members(source, type_name):
     members = dump.stdout.partition("| struct sample\n")[2].partition("\n\n")[0]
     # A result is worked out anew, not stored, so only its place is kept.
     members = re.sub(r"(\| {5}qapla_\w+_result \w+\n)(.*\| {7}.*\n)+", r"\1", members)
-    return re.sub(r" \((unnamed|anonymous) at [^)]*\)", "", members)
+    return re.sub(r"( |::)\((unnamed|anonymous) at [^)]*\)", "", members)
 
 
 def layout(name):
