@@ -23,22 +23,28 @@ class OpenFiles:
         self._checked_mtime_ns = 0
         with suppress(sqlite3.Error):
             db.execute("PRAGMA wal_checkpoint(PASSIVE)")  # A new database is all in its log.
-        self._age = self._age_of_file()
+        self._age: tuple[str, float] | None = None
+        self.overwritten()
 
     def overwritten(self) -> bool:
         """`cp` keeps the file's inode. But SQLite's own writes never make the file older, or another gateway's."""
         if self.displaced() or (mtime_ns := self.path.stat().st_mtime_ns) == self._checked_mtime_ns:
             return False
-        age = self._age_of_file()
+        try:
+            age = self._age_of_file()
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+                return False  # Without its log, our own file looks damaged while a checkpoint is half done.
+            age = None
         if self._age and not (age and age[0] == self._age[0] and age[1] >= self._age[1]):
             return True
         self._age, self._checked_mtime_ns = age, mtime_ns
         return False
 
     def _age_of_file(self) -> tuple[str, float] | None:
-        """Whose it is and how long it has run, leaving the log out. None for a backup, or a file that is unreadable."""
+        """Whose it is and how long it has run, leaving the log out. None for a backup."""
         query = "SELECT identity, ran_s FROM gateway WHERE 'lora_keys' NOT IN (SELECT name FROM sqlite_master)"
-        with suppress(sqlite3.Error), closing(connect(self.path, "ro&immutable=1")) as file:
+        with closing(connect(self.path, "ro&immutable=1")) as file:
             for identity, ran_s in file.execute(query):
                 return identity, ran_s
         return None
