@@ -117,3 +117,18 @@ float cosf(float x) {
 float tanf(float x) {
     return sinf(x) / cosf(x);
 }
+
+float hypotf(float x, float y) {
+    return sqrtf(x * x + y * y);
+}
+
+/* The quotient undoes the rounding of the sum. */
+float log1pf(float x) {
+    const float sum = 1 + x;
+    return sum == 1 ? x : logf(sum) * (x / (sum - 1));
+}
+
+/* For a positive x. */
+float nextafterf(float x, float toward) {
+    return (float_bits){.bits = (float_bits){x}.bits + (uint32_t)(toward > x) - (uint32_t)(toward < x)}.value;
+}

@@ -10,6 +10,7 @@
 #define fabsf __builtin_fabsf
 
 float sqrtf(float x);
+float hypotf(float x, float y);
 float copysignf(float x, float sign);
 float fminf(float a, float b);
 float fmaxf(float a, float b);
@@ -18,8 +19,10 @@ float floorf(float x);
 float ceilf(float x);
 float roundf(float x);
 float ldexpf(float x, int exponent);
+float nextafterf(float x, float toward);
 float expf(float x);
 float logf(float x);
+float log1pf(float x);
 float log2f(float x);
 float log10f(float x);
 float powf(float x, float y);
