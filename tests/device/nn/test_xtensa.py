@@ -251,7 +251,8 @@ def test_the_cache_model_charges_for_a_long_array_each_time_and_a_short_one_once
 
 
 def test_a_vibration_node_agrees_with_the_pc_from_commissioning_to_alarm(guest):
-    settings, pump = Settings(role="vibration", learn_bursts=16), Pump(seed=1, samples=1024)
+    """Not in short bursts: there a millionth more input moves the PC's own score by 0.09, through training."""
+    settings, pump = Settings(role="vibration", learn_bursts=16), Pump(seed=1, samples=4096)
     pump.faults.plant(PumpFault.LOST_BELT, 22 * 600)
     chip, pc, states = GuestNode(guest, settings), Node(settings), []
     for time_s in range(0, 36 * 600, 600):
