@@ -1,5 +1,7 @@
 """A board that is left alone with a run, on a clock that the test moves."""
 
+from threading import Event
+
 import pytest
 
 from qapla_datasets.klingon import grammar
@@ -137,6 +139,9 @@ def test_a_model_too_large_for_the_flash_says_so_and_stays_awake_for_its_owner(b
 
 
 def test_a_sensors_learning_and_a_text_model_do_not_spoil_each_other(board, new_run):
+    reading_began = Event()
+    board.before_each_reading(reading_began.set)
+
     def provision(role):
         with running(board), Console(board.port) as console:
             console.provision(Settings(role=role, region="EU868", key="ab" * 16))
@@ -144,8 +149,9 @@ def test_a_sensors_learning_and_a_text_model_do_not_spoil_each_other(board, new_
             if role == "soil":
                 board.host.set_probe(0.3)
                 console.self_test(start=True)
+                reading_began.clear()
                 board.host.board.clock_ms += 60 * 60_000
-                console.info()  # The reading comes before the answer, or just after it.
+                assert reading_began.wait(30)  # Or the console could answer first.
                 console.ask("checkpoint")
             return checkpoint
 
