@@ -102,7 +102,7 @@ def _quantiles(band: Any) -> Quantiles | None:
     return None if math.isnan(p50 := band.p50) else Quantiles._make((band.p10, p50, band.p90))
 
 
-@dataclass(slots=True, unsafe_hash=True)  # A frozen one takes several times as long to make.
+@dataclass(slots=True)  # A frozen one takes several times as long to make.
 class SoilResult:
     state: str
     fault: str  # "none", or what is wrong with the probe.
