@@ -50,10 +50,16 @@ class Assessment:
     concerns: Sequence[Concern]  # The worst first.
 
     @property
+    def _set_aside_as(self) -> Status | None:
+        node = self.case.node
+        if node.retired_at is not None:
+            return RETIRED
+        return None if node.paused_until is None else PAUSED
+
+    @property
     def lead(self) -> Concern | None:
         """What a person should see to first. None if the node is calm, or has been set aside."""
-        node = self.case.node
-        if node.retired_at is not None or node.paused_until is not None:
+        if self._set_aside_as:
             return None
         return next((each for each in self.concerns if not each.kind.is_note), None)
 
@@ -63,12 +69,9 @@ class Assessment:
 
     @property
     def status(self) -> Status:
-        node = self.case.node
         if lead := self.lead:
             return lead.kind.status
-        if node.retired_at is not None or node.paused_until is not None:
-            return PAUSED if node.retired_at is None else RETIRED
-        return CALM[self.case.state] if node.resting_since is None else RESTING
+        return self._set_aside_as or (CALM[self.case.state] if self.case.node.resting_since is None else RESTING)
 
     @property
     def words(self) -> Words:
@@ -80,9 +83,10 @@ class Assessment:
         words = self.words
         others = dict.fromkeys(each.words.headline for each in self.concerns if not each.kind.is_note)
         also = ", ".join(headline for headline in others if headline != words.headline)
-        old = f"All this is as of {moment(self.case.node.last_seen, self.case.now)}."
-        is_marked = self.status.name in ("silent", "overdue", RETIRED.name)
-        return " ".join(filter(None, (words.story, also and f"Also: {also}.", old * (self.case.is_old > is_marked))))
+        parts = [words.story, also and f"Also: {also}."]
+        if self.case.is_old and self.status.name not in ("silent", "overdue", RETIRED.name):
+            parts.append(f"All this is as of {moment(self.case.node.last_seen, self.case.now)}.")
+        return " ".join(filter(None, parts))
 
     @property
     def figure(self) -> str:
