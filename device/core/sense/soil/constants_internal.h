@@ -67,28 +67,7 @@ enum { COMMISSIONING_H = WEEK_H };            /* fitted */
 enum { CONFIRM_H = 2 };                       /* fitted */
 enum { SOON_H = 36, NOT_SOON_H = 4 * DAY_H }; /* fitted */
 
-/* The forecast. All of these are fitted, the first two to the battery. */
-enum { BATCH_H = 6, HOURS_A_STEP = 2 };
-enum { RETRAINING_STEPS = 512, RETRAINING_STEPS_A_READING = 64, AVERAGED_STEPS = 20, AVERAGED_SCORES = 50 };
-enum { CONTEXT_DAYS = 4, STEP_SEQUENCES = 4, CASE_STRIDE_H = 3, LOOK_BACK_DAYS = 7 };
-enum { UNCHANGED_OUTCOME = 200, OUTCOMES_AN_ACTIVITY = 100 };
-static const float LARGEST_FEATURE = 3, OUTPUT_SCALE = 0.3f, LEARNING_RATE = 3e-3f, HUBER_WIDTH = 0.05f;
-static const float RIDGE_PENALTY = 0.8f;                                              /* on leaving the trend */
-static const float DIVERGED_OUTPUT = 1.5f, DIVERGED_LOSS = 1e4f;                      /* sound training stays below */
-static const float TREND_OF_WEEK = 0.4f, TREND_OF_DAY = 0.2f, TREND_OF_HOURS = 0.25f; /* weights of paces */
-static const float DRAINING_SHARE = 0.25f;     /* of a day's rise, which is gone a day later */
-static const float THREE_DAYS_OF_TREND = 2.4f; /* drying slows */
-static const float ACTIVITY_OF_RISE = 0.4f, ACTIVITY_OF_WEEK = 1.5f,
-                   LEAST_ACTIVITY = 0.005f; /* the last, of the range */
-/* Of each feature in the distance between two hours, before training. */
-static const float FIRST_WEIGHTS[] = {0.7f, 0.7f, 1, 1, 1.5f, 1.5f, 1, 1, 0.5f, 1, 1, 0.5f, 3, 4, 1, 0.7f};
-static const float LIKENESS_RATE = 0.005f, LIKENESS_DECAY = 0.05f; /* the second pulls back to those */
-static const float ATTENTION_SHARE = 0.5f;                         /* of the median */
-static const float LEAST_ATTENTION = 0.05f, LEAST_REACH = 0.02f;   /* on cases that stayed dry so long; of a band */
-static const float AIMED_MISSES = 0.15f; /* fitted: under a fifth, as unnoticed showers add misses */
-static const float WIDEST_BAND = 0.9f;   /* of the range, a day ahead */
-static const float WIDENING_RATE = 0.1f; /* fitted */
-static const float TRUSTED_LOSS = 0.95f, USELESS_LOSS = 1.4f; /* fitted: between them a forecast fades to no change */
-static const float FAST_PACE = 1.25f, SLOW_PACE = 0.5f;       /* fitted: recent drying, in hotter and duller weather */
+/* Training, fitted to the battery. */
+enum { BATCH_H = 6, HOURS_A_STEP = 2, RETRAINING_STEPS = 512, RETRAINING_STEPS_A_READING = 64 };
 
 #endif
