@@ -1,11 +1,16 @@
 #include "sense/soil/calibration_internal.h"
 
-static float loss(const horizon_record *record) {
+static const float AIMED_MISSES = 0.15f, WIDENING_RATE = 0.1f; /* fitted: under a fifth, as unseen showers add misses */
+static const float TRUSTED_LOSS = 0.95f, USELESS_LOSS = 1.4f;  /* fitted: between them a forecast fades to no change */
+
+float qapla_calibration_loss(const soil_calibration *calibration) {
+    const horizon_record *record = &calibration->records[IN_A_DAY];
     return record->error > 0 ? record->error / fmaxf(record->no_change_error, record->error / 10) : NAN;
 }
 
-static float trust(const horizon_record *record) {
-    float share = (USELESS_LOSS - loss(record)) / (USELESS_LOSS - TRUSTED_LOSS);
+/* By the first day's record, since the longer horizons are seldom scored. */
+static float trust(const soil_calibration *calibration) {
+    float share = (USELESS_LOSS - qapla_calibration_loss(calibration)) / (USELESS_LOSS - TRUSTED_LOSS);
     return isnan(share) ? 1 : clamp(share, 0, 1);
 }
 
@@ -21,8 +26,8 @@ static qapla_soil_band correct(const horizon_record *record, const soil_scale *s
     return (qapla_soil_band){median - widening * (raw.p50 - raw.p10), median, median + widening * (raw.p90 - raw.p50)};
 }
 
-static void score(horizon_record *record, const soil_scale *scale, qapla_soil_band raw, float change) {
-    qapla_soil_band given = correct(record, scale, raw, trust(record));
+static void score(horizon_record *record, const soil_scale *scale, qapla_soil_band raw, float share, float change) {
+    qapla_soil_band given = correct(record, scale, raw, share);
     float missed = change < given.p10 || change > given.p90;
     record->log_widening += WIDENING_RATE * (missed - AIMED_MISSES);
     record->log_widening = clamp(record->log_widening, -2, 2);
@@ -38,7 +43,8 @@ void qapla_calibration_update(soil_calibration *calibration, const soil_history 
         for (; waiting && kept->scored < HORIZONS && HORIZON_H[kept->scored] <= age_h; kept->scored++) {
             float change = qapla_dry_change(history, scale, age_h, HORIZON_H[kept->scored]);
             if (!isnan(change)) {
-                score(&calibration->records[kept->scored], scale, kept->forecast.change[kept->scored], change);
+                qapla_soil_band raw = kept->forecast.change[kept->scored];
+                score(&calibration->records[kept->scored], scale, raw, trust(calibration), change);
             }
         }
     }
@@ -53,11 +59,7 @@ soil_forecast qapla_calibration_correct(const soil_calibration *calibration, con
     soil_forecast corrected;
     for (int horizon = 0; horizon < HORIZONS; horizon++) {
         const horizon_record *record = &calibration->records[horizon];
-        corrected.change[horizon] = correct(record, scale, raw->change[horizon], frozen ? 0 : trust(record));
+        corrected.change[horizon] = correct(record, scale, raw->change[horizon], frozen ? 0 : trust(calibration));
     }
     return corrected;
-}
-
-float qapla_calibration_loss(const soil_calibration *calibration) {
-    return loss(&calibration->records[IN_A_DAY]);
 }

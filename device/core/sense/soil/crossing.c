@@ -1,6 +1,7 @@
 #include "sense/soil/crossing_internal.h"
 
 enum { DRY_DAYS = WEEK_H / DAY_H };
+static const float FAST_PACE = 1.25f, SLOW_PACE = 0.5f; /* fitted: recent drying, in hotter and duller weather */
 
 recent_drying qapla_recent_drying(const soil_history *history, const soil_scale *scale, float capacity) {
     recent_drying recent = {0, 0};

@@ -1,7 +1,14 @@
 #include "sense/soil/forecaster_internal.h"
 
-enum { DRAWS_A_SEQUENCE = 8 };
-_Static_assert(sizeof FIRST_WEIGHTS == FEATURES * sizeof(float), "each feature has a weight");
+/* All of these are fitted. */
+enum { DRAWS_A_SEQUENCE = 8, AVERAGED_STEPS = 20 };
+static const float TREND_OF_PACE = 0.4f, TREND_OF_FALL = 0.2f, TREND_OF_RISE = -0.25f, THREE_DAYS_OF_TREND = 2.2f;
+static const float OUTPUT_SCALE = 0.5f, LEARNING_RATE = 3e-3f, HUBER_WIDTH = 0.05f, RIDGE_PENALTY = 0.8f;
+static const float DIVERGED_OUTPUT = 3, DIVERGED_LOSS = 1e4f; /* sound training stays below */
+/* Of each feature in the distance between two hours. Training starts from these, and decays back to them. */
+static const float FIRST_WEIGHTS[FEATURES] = {0.8f, 1.1f, 1.1f, 1.7f, 1.7f, 0.8f, 1, 5.5f, 4.5f, 2, 2, 0.3f, 0.7f};
+static const float LIKENESS_RATE = 0.005f, LIKENESS_DECAY = 0.05f, ATTENTION_SHARE = 0.7f;
+static const float LEAST_ATTENTION = 0.05f, LEAST_REACH = 0.02f; /* on cases that stayed dry so long; of a band */
 
 static const qapla_model_config SHAPE = {
     .inputs = FEATURES,
@@ -42,9 +49,8 @@ void qapla_forecaster_reset(soil_forecaster *forecaster, uint32_t seed) {
 /* A damped trend, which the transformer corrects: the recent pace goes on, and some of any fresh water drains. The
  * first day's correction carries on, since a plot that is watered often shows no longer spell. */
 static float corrected_trend(const float *key, const float *outputs, int horizon) {
-    float day = key[LAGS - 2], slow = TREND_OF_WEEK * key[WEEKS_PACE];
-    float first_day = slow + (day < 0 ? TREND_OF_DAY : -DRAINING_SHARE) * day + TREND_OF_HOURS * key[HOURS_PACE] +
-                      OUTPUT_SCALE * outputs[IN_A_DAY];
+    float day = key[OVER_A_DAY], slow = TREND_OF_PACE * key[PACE];
+    float first_day = slow + (day < 0 ? TREND_OF_FALL : TREND_OF_RISE) * day + OUTPUT_SCALE * outputs[IN_A_DAY];
     float later = THREE_DAYS_OF_TREND * first_day + (horizon == IN_A_WEEK ? 4 * slow : 0);
     return horizon == IN_A_DAY ? first_day : later + OUTPUT_SCALE * (float)(1 << horizon) * outputs[horizon];
 }
@@ -62,8 +68,12 @@ static void fill_sequence(soil_forecaster *forecaster, uint32_t sequence, uint32
     }
 }
 
-/* The absolute error. It counts in the probe's unit, so lively days count for more; a usual one moves a fifth of the
- * range. */
+/* Errors count in the probe's unit, so lively days count for more. */
+static float liveliness(const soil_memory *memory, uint32_t i) {
+    return memory->activity[i] / memory->usual_activity;
+}
+
+/* The absolute error, and a penalty for leaving the trend. */
 static float sequence_loss(void *context, uint32_t sequence, const float *outputs, float *gradients) {
     const soil_forecaster *forecaster = context;
     float loss = 0;
@@ -71,9 +81,7 @@ static float sequence_loss(void *context, uint32_t sequence, const float *output
         uint32_t day = at / HORIZONS, i = case_of_day(forecaster->drawn[sequence], day);
         int horizon = (int)(at % HORIZONS);
         uint8_t outcome = forecaster->memory.outcomes[horizon][i];
-        float weight = outcome == QAPLA_OUTCOME_UNKNOWN
-                           ? 0
-                           : 5 * forecaster->memory.activity[i] / forecaster->range / CONTEXT_DAYS;
+        float weight = outcome == QAPLA_OUTCOME_UNKNOWN ? 0 : liveliness(&forecaster->memory, i) / CONTEXT_DAYS;
         float guess = corrected_trend(forecaster->inputs[sequence][day], outputs + day * HORIZONS, horizon);
         float error = (guess - change_of(outcome, horizon)) / (OUTPUT_SCALE * (float)(1 << horizon));
         gradients[at] = weight * (clamp(error / HUBER_WIDTH, -1, 1) + RIDGE_PENALTY * outputs[at]);
@@ -114,10 +122,11 @@ static qapla_lookup lookup_of(const soil_forecaster *forecaster, const float *qu
 /* Forecasts a remembered hour from the cases that had ended by then, and moves the weights to score better. */
 static void train_likeness(soil_forecaster *forecaster) {
     const soil_memory *memory = &forecaster->memory;
+    soil_likeness *likeness = &forecaster->likeness;
     uint32_t drawn = forecaster->drawn[0];
     int horizon = forecaster->progress.steps % 2 && memory->outcomes[IN_THREE_DAYS][drawn] != QAPLA_OUTCOME_UNKNOWN;
     for (uint32_t i = 0; i < CASES; i++) {
-        float speed = memory->keys[SPEED][i], took_h = (float)HORIZON_H[horizon] * (speed < 0 ? 0.5f : 1 + speed);
+        float took_h = (float)HORIZON_H[horizon] / (1 - memory->keys[SPEED][i]);
         bool had_ended = (memory->keys[AGE][i] - memory->keys[AGE][drawn]) * HISTORY_H >= took_h;
         forecaster->visible[i] = had_ended ? memory->outcomes[horizon][i] : QAPLA_OUTCOME_UNKNOWN;
     }
@@ -127,16 +136,16 @@ static void train_likeness(soil_forecaster *forecaster) {
     qapla_lookup_score(&lookup, forecaster->visible, forecaster->attention, memory->outcomes[horizon][drawn],
                        gradients);
     for (int feature = 0; feature < FEATURES; feature++) {
-        float gradient = gradients[feature] * memory->activity[drawn] / forecaster->range;
-        float *weight = &forecaster->likeness.log_weights[feature],
-              *square = &forecaster->likeness.mean_squares[feature];
-        *square += (gradient * gradient - *square) / AVERAGED_SCORES;
-        *weight -= LIKENESS_RATE *
-                   (gradient / sqrtf(*square + 1e-9f) + LIKENESS_DECAY * (*weight - logf(FIRST_WEIGHTS[feature])));
+        float gradient = gradients[feature] * liveliness(memory, drawn);
+        float strayed = likeness->log_weights[feature] - logf(FIRST_WEIGHTS[feature]);
+        likeness->mean_squares[feature] += (gradient * gradient - likeness->mean_squares[feature]) / AVERAGED_SCORES;
+        gradient /= sqrtf(likeness->mean_squares[feature] + 1e-9f);
+        likeness->log_weights[feature] -= LIKENESS_RATE * (gradient + LIKENESS_DECAY * strayed);
     }
 }
 
 void qapla_forecaster_train(soil_forecaster *forecaster, const soil_history *history, const soil_scale *scale) {
+    (void)scale;
     static const uint32_t SPEED_OF_TURN[] = {0, 1, 0, 2};
     uint32_t sequences = 0, lived = at_most(history->clock.hours, HISTORY_H) / CASE_STRIDE_H;
     for (uint32_t draw = 0;
@@ -153,7 +162,6 @@ void qapla_forecaster_train(soil_forecaster *forecaster, const soil_history *his
     if (sequences == 0) {
         return;
     }
-    forecaster->range = scale->range;
     train_likeness(forecaster);
     qapla_batch batch = {.values = &forecaster->inputs[0][0][0], .sequences = sequences, .length = CONTEXT_DAYS};
     qapla_step step = qapla_model_train(forecaster->model, &batch, sequence_loss, forecaster, LEARNING_RATE);
@@ -163,6 +171,12 @@ void qapla_forecaster_train(soil_forecaster *forecaster, const soil_history *his
     }
     forecaster->progress.rolled_back = false;
     forecaster->progress.steps++;
+}
+
+/* The mean of the three quartiles, which is steadier than the median when few cases have the attention. */
+static float middle_outcome(const float chances[QAPLA_OUTCOMES]) {
+    float outer = qapla_lookup_quantile(chances, 0.25f) + qapla_lookup_quantile(chances, 0.75f);
+    return (outer + qapla_lookup_quantile(chances, 0.5f)) / 3;
 }
 
 soil_forecast qapla_forecaster_predict(soil_forecaster *forecaster, qapla_soil_variant variant) {
@@ -184,7 +198,7 @@ soil_forecast qapla_forecaster_predict(soil_forecaster *forecaster, qapla_soil_v
         float median = corrected_trend(key, today, horizon), least = LEAST_REACH * (float)(1 << horizon);
         float below = 4 * least, above = 4 * least;
         if (qapla_lookup_mix(forecaster->attention, memory->outcomes[horizon], CASES, chances) > LEAST_ATTENTION) {
-            float recalled = change_of(qapla_lookup_quantile(chances, 0.5f), horizon);
+            float recalled = change_of(middle_outcome(chances), horizon);
             below = least + recalled - change_of(qapla_lookup_quantile(chances, 0.1f), horizon);
             above = least + change_of(qapla_lookup_quantile(chances, 0.9f), horizon) - recalled;
             median += ATTENTION_SHARE * (recalled - median);

@@ -7,6 +7,9 @@
 #include "sense/soil/memory_internal.h"
 #include "sense/soil/soil.h"
 
+enum { CONTEXT_DAYS = 4, STEP_SEQUENCES = 4, AVERAGED_SCORES = 50 }; /* fitted */
+static const float WIDEST_BAND = 0.9f;                               /* of the range, a day ahead */
+
 /* Changes of moisture from now, at each horizon. */
 typedef struct {
     qapla_soil_band change[HORIZONS];
@@ -33,7 +36,6 @@ typedef struct {
     float attention[CASES], inputs[STEP_SEQUENCES][CONTEXT_DAYS][FEATURES];
     uint8_t visible[CASES];
     uint32_t drawn[STEP_SEQUENCES];
-    float range;
 } soil_forecaster;
 
 size_t qapla_forecaster_memory_bytes(void);

@@ -1,5 +1,8 @@
 #include "sense/soil/memory_internal.h"
 
+static const float USUAL_ACTIVITY = 0.16f, LEAST_ACTIVITY = 0.005f; /* fitted: of the range */
+static const float LARGEST_CHANGE = 3;                              /* fitted: in activities */
+
 static float wetting_rise(const soil_scale *scale) {
     return fmaxf(scale->notable_rise, scale->noise / 2);
 }
@@ -15,105 +18,77 @@ float qapla_dry_change(const soil_history *history, const soil_scale *scale, uin
     return history->moisture[age_h - hours] - history->moisture[age_h];
 }
 
-/* The median of seven successive falls over `hours`, as a change a day. A watering or two leaves it as it was. */
-static float median_pace(const float *then, uint32_t hours) {
-    float sorted[7];
-    for (uint32_t i = 0; i < 7; i++) {
-        float fall = lower(0, then[i * hours] - then[(i + 1) * hours]);
-        for (uint32_t place = 0; place < i; place++) { /* without branches, for speed */
-            float least = lower(fall, sorted[place]);
-            fall = higher(fall, sorted[place]);
-            sorted[place] = least;
-        }
-        sorted[i] = fall;
+/* `then` runs back from the case's hour. What follows a lively day is larger, but not in proportion, so the activity
+ * lies half way between that day's movement and the usual. A change is scaled to a day as a random walk would be. */
+static void describe(soil_memory *memory, uint32_t i, const float *then, const soil_scale *scale) {
+    float high = then[0], low = then[0], moved = 0, fallen = 0;
+    for (int age = 0; age < 2 * DAY_H; age += CASE_STRIDE_H) {
+        float change = (then[age] - then[age + DAY_H]) / (2 * CASES_A_DAY);
+        moved += fabsf(change);
+        fallen += lower(change, 0);
+        high = higher(high, then[(age + CASE_STRIDE_H) / 2]);
+        low = lower(low, then[(age + CASE_STRIDE_H) / 2]);
     }
-    return sorted[3] * DAY_H / (float)hours;
-}
-
-/* Returns the activity. Each change is weighted by about the root of how many of its kind fit in a day. */
-static float describe(const float *then, const float *day_lows, const soil_scale *scale, float key[FEATURES]) {
-    static const int LAGS_H[LAGS] = {1, 3, 6, 12, 24, 48};
-    static const float WEIGHTS[LAGS] = {4.9f, 2.8f, 2, 1.4f, 1, 0.7f};
-    float now = then[0], high = now, old_low = now;
+    float liveliness = sqrtf((high - low + moved + LEAST_ACTIVITY * scale->range) / memory->usual_activity);
+    float activity = memory->activity[i] = liveliness * memory->usual_activity;
     for (int lag = 0; lag < LAGS; lag++) {
-        key[lag] = WEIGHTS[lag] * (now - then[LAGS_H[lag]]);
+        float change = (then[0] - then[SHORTEST_LAG_H << lag]) * sqrtf(DAY_H / (float)(SHORTEST_LAG_H << lag));
+        memory->keys[lag][i] = clamp(change / activity, -LARGEST_CHANGE, LARGEST_CHANGE);
     }
-    for (uint32_t i = 0; i < CASES_A_DAY; i++) {
-        high = higher(high, then[(i + 1) * CASE_STRIDE_H]);
-    }
-    for (int day = 0; day < LOOK_BACK_DAYS; day++) {
-        old_low = lower(old_low, day_lows[day * CASES_A_DAY]);
-    }
-    key[WEEKS_PACE] = median_pace(then, DAY_H);
-    key[HOURS_PACE] = median_pace(then, SUDDEN_H);
-    key[BELOW_HIGH] = high - now;
-    key[ABOVE_LOW] = now - day_lows[0];
-    key[ABOVE_OLD_LOW] = now - old_low;
-    float activity = key[BELOW_HIGH] + ACTIVITY_OF_RISE * key[ABOVE_LOW] - ACTIVITY_OF_WEEK * key[WEEKS_PACE] +
-                     LEAST_ACTIVITY * scale->range;
-    float unit = 1 / activity;
-    for (int feature = 0; feature < WARMING; feature++) {
-        key[feature] = clamp(key[feature] * unit, -LARGEST_FEATURE, LARGEST_FEATURE);
-    }
-    key[LEVEL] = clamp((now - scale->low) / scale->range - 0.5f, -1, 1);
-    key[LIVELINESS] = clamp(logf(activity / scale->range) / 4 + 0.5f, -1, 1);
-    return activity;
+    memory->keys[PACE][i] = fallen / activity;
+    memory->keys[LEVEL][i] = clamp((then[0] - scale->low) / scale->range - 0.5f, -1, 1);
+    memory->keys[LIVELINESS][i] = logf(liveliness) / 2;
 }
 
-/* `halves` is the speed: so many half hours of the history make an hour. Returns the number of cases. */
+/* A triangle wave with the day's period. Two of them, six hours apart, tell the time of day without a clock. */
+static float day_wave(uint32_t hour) {
+    return fabsf((float)(hour % DAY_H) * 2 / DAY_H - 1) - 0.5f;
+}
+
+/* Each hour of the series is `halves` half hours of the history. Returns the number of cases. */
 static uint32_t recall_at(soil_memory *memory, uint32_t first, uint32_t halves, const soil_history *history,
                           const soil_scale *scale) {
-    uint32_t cases = at_most(CASES_A_SPEED, 2 * CASES_A_SPEED / halves), wet_h = 0;
+    uint32_t cases = at_most(CASES_A_SPEED, 2 * CASES_A_SPEED / halves), dry_until = 0;
     float *series = memory->series, rise = wetting_rise(scale), dry_high = -INFINITY;
     for (uint32_t age = 0; age < PADDED_H; age++) {
         uint32_t at = at_most(age * halves, 2 * HISTORY_H - 2);
         series[age] = (history->moisture[at / 2] + history->moisture[(at + 1) / 2]) / 2;
     }
-    for (uint32_t i = 0; i < cases + LOOK_BACK_DAYS * CASES_A_DAY; i++) {
-        memory->day_lows[i] = INFINITY;
-        for (uint32_t age = 0; age <= DAY_H; age += CASE_STRIDE_H) {
-            memory->day_lows[i] = lower(memory->day_lows[i], series[i * CASE_STRIDE_H + age]);
-        }
-    }
     for (uint32_t age = 0; age < cases * CASE_STRIDE_H; age++) {
-        /* No water came between this hour and `wet_h`, and `dry_high` is the most that was read between them. */
-        uint32_t at = age * halves / 2, i = first + age / CASE_STRIDE_H;
-        if (!history->trusted[at] || dry_high - series[age] > rise) {
-            uint32_t ahead = age;
-            for (dry_high = series[age];
-                 history->trusted[at] && ahead > wet_h && series[ahead - 1] - series[age] <= rise; ahead--) {
+        /* No water came between this age and `dry_until`, and `dry_high` is the most that was read between them. */
+        uint32_t at = age * halves / 2, i = first + age / CASE_STRIDE_H, ahead = age;
+        if (!history->trusted[at]) {
+            dry_until = age + 1;
+            dry_high = -INFINITY;
+        } else if (dry_high - series[age] > rise) {
+            for (dry_high = series[age]; ahead > dry_until && series[ahead - 1] - series[age] <= rise; ahead--) {
                 dry_high = higher(dry_high, series[ahead - 1]);
             }
-            wet_h = history->trusted[at] ? ahead : age + 1;
+            dry_until = ahead;
         }
         dry_high = higher(dry_high, series[age]);
         if (age % CASE_STRIDE_H > 0) {
             continue;
         }
-        float key[FEATURES],
-            warming_c = history->temperature_c[at] - history->temperature_c[at_most(at + DAY_H, HISTORY_H - 1)];
-        memory->activity[i] = describe(series + age, memory->day_lows + i - first, scale, key);
-        key[WARMING] = isnan(warming_c) ? 0 : clamp(warming_c / 5, -1, 1);
-        key[AGE] = (float)at / HISTORY_H;
-        key[SPEED] = halves == 2 ? 0 : halves < 2 ? -1 : 1;
-        for (int feature = 0; feature < FEATURES; feature++) {
-            memory->keys[feature][i] = key[feature];
-        }
+        describe(memory, i, series + age, scale);
+        uint32_t hour = history->clock.hours + HISTORY_H - at;
+        memory->keys[TIME_OF_DAY][i] = halves == 2 ? day_wave(hour) : 0;
+        memory->keys[TIME_OF_DAY + 1][i] = halves == 2 ? day_wave(hour + DAY_H / 4) : 0;
+        memory->keys[AGE][i] = (float)at / HISTORY_H;
+        memory->keys[SPEED][i] = 1 - 2 / (float)halves;
         for (int horizon = 0; horizon < HORIZONS; horizon++) {
-            bool dry = age >= wet_h + HORIZON_H[horizon];
-            float steps = dry ? (series[age - HORIZON_H[horizon]] - series[age]) / memory->activity[i] /
-                                    change_of(UNCHANGED_OUTCOME + 1, horizon)
-                              : 0;
-            memory->outcomes[horizon][i] =
-                dry ? (uint8_t)clamp(UNCHANGED_OUTCOME + steps + 0.5f, 0, QAPLA_OUTCOMES - 1) : QAPLA_OUTCOME_UNKNOWN;
+            bool dry = age >= dry_until + HORIZON_H[horizon];
+            float change = dry ? (series[age - HORIZON_H[horizon]] - series[age]) / memory->activity[i] : 0;
+            float outcome = UNCHANGED_OUTCOME + change / change_of(UNCHANGED_OUTCOME + 1, horizon) + 0.5f;
+            memory->outcomes[horizon][i] = dry ? (uint8_t)clamp(outcome, 0, QAPLA_OUTCOMES - 1) : QAPLA_OUTCOME_UNKNOWN;
         }
     }
     return cases;
 }
 
 void qapla_soil_recall(soil_memory *memory, const soil_history *history, const soil_scale *scale) {
-    static const uint32_t HALVES[SPEEDS] = {2, 1, 4};
-    for (uint32_t speed = 0, first = 0; speed < SPEEDS; speed++) {
-        first += recall_at(memory, first, HALVES[speed], history, scale);
-    }
+    memory->usual_activity = USUAL_ACTIVITY * scale->range;
+    uint32_t cases = recall_at(memory, 0, 2, history, scale);
+    cases += recall_at(memory, cases, 1, history, scale);
+    recall_at(memory, cases, 4, history, scale);
 }
