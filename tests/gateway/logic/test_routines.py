@@ -114,6 +114,14 @@ def test_an_all_day_pump_may_pause_but_not_stop(farm):
     assert late[-1] == farm.clock.now
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_day_of_short_stops_gives_an_all_day_pump_no_hours_to_keep(farm, seed):
+    stops = sorted(at(8, random.Random(seed + 9 * turn).uniform(0, 2) + 5 * turn) for turn in range(6))
+    runs = list(zip([at(0), *(stop + HOUR_S / 2 for stop in stops)], [*stops, at(99)], strict=True))
+    assert not play(farm, range(24), pump(runs))
+    assert farm.node()["routine"] == "all day"
+
+
 def test_an_outage_does_not_count_as_an_all_day_pumps_pause(farm):
     late = play(farm, range(13), pump([(at(0), at(10, 9)), (at(10, 10), at(12))]), unheard=(at(9), at(10, 12)))
     assert 0 < late[0] - at(12) < 6 * HOUR_S
