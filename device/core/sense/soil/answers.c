@@ -45,7 +45,11 @@ static void accept_probe(qapla_soil *soil) {
     soil_retained *retained = &soil->retained;
     soil_probe *probe = &retained->tracking.probe;
     float before = to_working_scale(soil->config.unit, probe->believed);
-    qapla_probe_accept(probe);
+    probe->believed = probe->stepped && probe->sign != QAPLA_SOIL_FAULT_ABSENT ? probe->latest : probe->believed;
+    probe->stepped = false;
+    probe->vouched = true;
+    probe->health = PROBE_TRUSTED;
+    probe->sign = probe->fault = QAPLA_SOIL_FAULT_NONE;
     float share = to_working_scale(soil->config.unit, probe->believed) / before;
     if (share > 0 && share < 1) {
         for (uint32_t age = 0; age < HISTORY_H; age++) {
@@ -65,7 +69,7 @@ void qapla_soil_accept_as_normal(qapla_soil *soil) {
     qapla_soil_state state = retained->result.state;
     qapla_history_catch_up(&soil->history, &retained->recent);
     if (isnan(retained->tracking.temperature_c)) {
-        retained->tracking.thermometer = (soil_thermometer){.fitted = false}; /* It has been taken away. */
+        retained->tracking.thermometer.health = THERMOMETER_NONE; /* It has been taken away. */
         retained->result.temperature_doubted = false;
     }
     if (state == QAPLA_SOIL_SENSOR_FAULT) {

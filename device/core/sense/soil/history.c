@@ -76,20 +76,12 @@ void qapla_history_retract(soil_history *history, uint32_t age_h) {
     }
 }
 
-float qapla_history_lowest(const soil_history *history, uint32_t age_h, uint32_t back_h) {
-    float low = history->moisture[at_most(age_h, HISTORY_H - 1)];
-    for (uint32_t age = age_h; age <= at_most(age_h + back_h, HISTORY_H - 1); age++) {
-        low = lower(low, history->moisture[age]);
+extremes qapla_history_extremes(const soil_history *history, uint32_t age_h, uint32_t back_h) {
+    extremes found = {INFINITY, -INFINITY};
+    for (uint32_t age = at_most(age_h, HISTORY_H - 1); age <= at_most(age_h + back_h, HISTORY_H - 1); age++) {
+        found = widened(found, history->moisture[age]);
     }
-    return low;
-}
-
-float qapla_history_highest(const soil_history *history, uint32_t age_h, uint32_t back_h) {
-    float high = history->moisture[at_most(age_h, HISTORY_H - 1)];
-    for (uint32_t age = age_h; age <= at_most(age_h + back_h, HISTORY_H - 1); age++) {
-        high = higher(high, history->moisture[age]);
-    }
-    return high;
+    return found;
 }
 
 float qapla_day_median(const float *hourly) {
@@ -98,14 +90,4 @@ float qapla_day_median(const float *hourly) {
         insert_sorted(sorted, age, hourly[age]);
     }
     return (sorted[DAY_H / 2 - 1] + sorted[DAY_H / 2]) / 2;
-}
-
-day_medians qapla_history_days(const soil_history *history, uint32_t back_h) {
-    float low = INFINITY, high = -INFINITY;
-    for (uint32_t age_h = 0; age_h + DAY_H <= at_most(back_h, HISTORY_H); age_h += DAY_H) {
-        float median = qapla_day_median(history->moisture + age_h);
-        low = lower(low, median);
-        high = higher(high, median);
-    }
-    return (day_medians){low, high};
 }

@@ -1,9 +1,46 @@
-/* The probe's last weeks on the working scale, one entry an hour whatever the spacing of its readings. Age 0 is the
- * current hour. */
+/* The probe's last weeks, one entry an hour whatever the spacing of its readings. Age 0 is the current hour.
+ * They are on the working scale. That is the unit itself except for tension, whose logarithm falls about as steadily as
+ * water content does, and is counted up from wilting. */
 #ifndef QAPLA_SENSE_SOIL_HISTORY_INTERNAL_H
 #define QAPLA_SENSE_SOIL_HISTORY_INTERNAL_H
 
-#include "sense/soil/units_internal.h"
+#include "sense/soil/constants_internal.h"
+#include "sense/soil/soil.h"
+#include "sense/soil/statistics_internal.h"
+
+static inline bool is_water_content(qapla_soil_unit unit) {
+    return unit == QAPLA_SOIL_UNIT_VWC || unit == QAPLA_SOIL_UNIT_PERCENT;
+}
+
+static inline float pure_water(qapla_soil_unit unit) {
+    return unit == QAPLA_SOIL_UNIT_PERCENT ? 100 : 1;
+}
+
+/* Whether soil can read so. A flooded tensiometer shows a little pressure; raw readings need only be safe to add. */
+static inline bool is_possible(qapla_soil_unit unit, float moisture) {
+    if (is_water_content(unit)) {
+        return moisture > AIR_VWC * pure_water(unit) && moisture < (1 - AIR_VWC) * pure_water(unit);
+    }
+    return unit == QAPLA_SOIL_UNIT_KPA ? moisture > DRIEST_KPA && moisture < LINEAR_KPA : fabsf(moisture) <= 1e9f;
+}
+
+static inline float log_tension(float kpa) {
+    float ratio = fabsf(kpa) / LINEAR_KPA;
+    return copysignf(logf(ratio + sqrtf(ratio * ratio + 1)), kpa);
+}
+
+static inline float to_working_scale(qapla_soil_unit unit, float moisture) {
+    return unit == QAPLA_SOIL_UNIT_KPA ? log_tension(moisture) - log_tension(WILTING_KPA) : moisture;
+}
+
+/* Always within the unit's bounds. */
+static inline float from_working_scale(qapla_soil_unit unit, float level) {
+    if (unit == QAPLA_SOIL_UNIT_KPA) {
+        float growth = expf(level + log_tension(WILTING_KPA));
+        return clamp(LINEAR_KPA * (growth - 1 / growth) / 2, DRIEST_KPA, LINEAR_KPA);
+    }
+    return is_water_content(unit) ? clamp(level, 0, pure_water(unit)) : level;
+}
 
 enum { RECENT_H = DAY_H + BATCH_H + 1 };
 
@@ -42,17 +79,12 @@ void qapla_history_record(soil_history *history, float moisture, float temperatu
 void qapla_history_retract(soil_history *history, uint32_t age_h);
 
 /* Over the ages from `age_h` to `age_h + back_h`, or as far as the history goes. */
-float qapla_history_lowest(const soil_history *history, uint32_t age_h, uint32_t back_h);
-float qapla_history_highest(const soil_history *history, uint32_t age_h, uint32_t back_h);
+extremes qapla_history_extremes(const soil_history *history, uint32_t age_h, uint32_t back_h);
+static inline float qapla_history_lowest(const soil_history *history, uint32_t age_h, uint32_t back_h) {
+    return qapla_history_extremes(history, age_h, back_h).low;
+}
 
 /* Of 24 hourly values, so that neither a glitch nor a daily wave shows in it. */
 float qapla_day_median(const float *hourly);
-
-/* The extremes of the days' medians, which a daily wave leaves as they are. */
-typedef struct {
-    float lowest, highest;
-} day_medians;
-
-day_medians qapla_history_days(const soil_history *history, uint32_t back_h);
 
 #endif

@@ -25,25 +25,15 @@ static float capacity_at(const soil_levels *levels, int depth) {
     return full > ENOUGH_SAMPLES ? sorted[count - 2 - full / FILLINGS_AN_OUTLIER] : quantile(sorted, count, 1);
 }
 
-static bool falls_short(const soil_levels *levels, uint32_t filling) {
-    return levels->fillings[filling][0] < levels->capacity[0] - RISE_SHARE_OF_READING * fabsf(levels->capacity[0]);
-}
-
-/* The oldest that is like the newest, so that no run of poor waterings can push the full ones out. */
-static uint32_t filling_to_forget(const soil_levels *levels) {
-    uint32_t like = levels->count == KEPT_FILLINGS ? KEPT_FILLINGS - 1 : 0;
-    while (like > 0 && falls_short(levels, like) != falls_short(levels, 0)) {
-        like--;
-    }
-    return like > 0 ? like : KEPT_FILLINGS - 1;
-}
-
 void qapla_levels_add_filling(soil_levels *levels, const float held[DEPTHS], uint32_t hour) {
     bool begins = levels->count == 0 || hour - levels->filling_hour >= FILLING_H ||
                   is_wilting_beside(levels->fillings[0][0], held[0]);
+    bool falls_short = held[0] < levels->capacity[0] - RISE_SHARE_OF_READING * fabsf(levels->capacity[0]);
+    if (falls_short && levels->count == KEPT_FILLINGS) {
+        return; /* No run of poor waterings may push the full ones out. */
+    }
     if (begins) {
-        make_room(levels->fillings, sizeof levels->fillings[0], 0, filling_to_forget(levels) + 1);
-        levels->count = at_most(levels->count + 1, KEPT_FILLINGS);
+        levels->count = make_room(levels->fillings, sizeof levels->fillings[0], levels->count, KEPT_FILLINGS);
     }
     /* One long spell must not make two fillings that bear each other out. */
     if (begins || held[0] - levels->fillings[0][0] > FLOODED_SHARE * fabsf(held[0])) {
@@ -55,49 +45,64 @@ void qapla_levels_add_filling(soil_levels *levels, const float held[DEPTHS], uin
     }
 }
 
-/* From field capacity to the refill point. A raw probe's zero may mean nothing, so there the grower's routine has a
- * say: its drawdown raises no call, and several missed waterings always do. Only the first routine counts, since a
- * later one may be a drought. */
+/* From field capacity to the refill point. A raw probe's zero may lie far below dry soil, so there several missed
+ * waterings call too. If it reads under zero, the routine is all that there is to go by. Only the first routine
+ * counts, since a later one may be a drought. */
 static float allowance(qapla_soil_unit unit, float capacity, const soil_levels *levels,
                        const soil_waterings *waterings) {
-    float tabulated = ALLOWED_DEPLETION * available_water(capacity);
-    float drawdown = levels->first_drawdown;
+    float tabulated = ALLOWED_DEPLETION * available_water(capacity), drawdown = levels->first_drawdown;
     if (unit != QAPLA_SOIL_UNIT_RAW || isnan(drawdown)) {
         return tabulated;
     }
-    if (drawdown > (1 - RISE_SHARE_OF_RANGE) * tabulated) {
-        bool zero_may_be_dry = drawdown < capacity;
-        return clamp(ROUTINE_MARGIN * drawdown, tabulated, zero_may_be_dry ? available_water(capacity) : INFINITY);
+    if (drawdown >= capacity && ROUTINE_MARGIN * drawdown > tabulated) {
+        return ROUTINE_MARGIN * drawdown;
     }
     float missed = MISSED_CYCLES * fmaxf(drawdown, ROUTINE_MARGIN * RISE_SHARE_OF_READING * fabsf(capacity));
     return waterings->cycles >= ENOUGH_SAMPLES ? fminf(tabulated, missed) : tabulated;
 }
 
-/* Only soil that was filled past field capacity loses far more on the first day after water than on the second. A
- * watering that brings it up from near wilting is no shower either. */
-static bool was_filled(const soil_history *history, const soil_waterings *waterings) {
+/* How much more the soil lost on the first day after its latest watering than on the second; NAN until that is known,
+ * and again once it is old news. Only soil that was filled past field capacity loses much more. */
+static float drainage(const soil_history *history, const soil_waterings *waterings) {
     uint32_t peak_age_h = history->clock.hours - waterings->peak_hour;
     if (waterings->watered_hour == 0 || peak_age_h < 2 * DAY_H || peak_age_h > SETTLING_H) {
-        return false;
+        return NAN;
     }
     uint32_t start_age_h = at_most(history->clock.hours - waterings->watered_hour, WEEK_H);
-    float held = history->moisture[peak_age_h - DAY_H], drained = 0;
+    float drained = 0;
     for (const float *at = history->moisture + peak_age_h; at <= history->moisture + start_age_h; at++) {
         drained = higher(drained, at[0] - at[-DAY_H] - higher(0, at[-DAY_H] - at[-2 * DAY_H]));
     }
-    float risen = held - qapla_history_lowest(history, start_age_h, DAY_H);
-    return drained > DRAINED_SHARE * fabsf(held) || risen > FILLED_SHARE * fabsf(held);
+    return drained;
 }
 
-/* A shower that is gone in a day, or a warm afternoon, can look like a watering. It leaves the soil no wetter from one
- * day to the next, as real ones do unless they come every day or two. */
-static bool has_shown_capacity(float capacity, const soil_history *history, const soil_waterings *waterings) {
-    bool has_routine = waterings->cycles >= ALIKE_CYCLES;
-    if (!has_routine && !was_filled(history, waterings)) {
-        return false;
+/* Soil shows its capacity when water drains from it, or when waterings end alike. A shower on dry soil can do both,
+ * so more is asked of soil that may be dry. If it has rested at its driest, as soil with water to lose does not, it
+ * must have become far wetter. If it reads so low that only sand would be full, it must drain or dry as sand does. */
+static bool has_shown_capacity(float capacity, const soil_history *history, const soil_scale *scale,
+                               const soil_waterings *waterings) {
+    float driest = INFINITY, driest_rest = INFINITY, size = fabsf(capacity), medians[HISTORY_H / DAY_H];
+    for (uint32_t day = 0; day < at_most(history->clock.hours, HISTORY_H) / DAY_H; day++) {
+        medians[day] = qapla_day_median(history->moisture + day * DAY_H);
+        driest = lower(driest, medians[day]);
+        bool rests = day >= REST_DAYS;
+        for (uint32_t later = 1; rests && later <= REST_DAYS; later++) {
+            rests = fabsf(medians[day - later] - medians[day]) < UNCHANGED_SHARE * size;
+        }
+        driest_rest = rests ? lower(driest_rest, medians[day]) : driest_rest;
     }
-    return (has_routine && waterings->cycles * FILLING_H >= history->clock.hours) ||
-           capacity - qapla_history_days(history, history->clock.hours).lowest > DRAINED_SHARE * fabsf(capacity);
+    float vwc = is_water_content(history->unit) ? capacity / pure_water(history->unit) : NAN;
+    float drained = drainage(history, waterings), risen = capacity - driest;
+    float routine_pace = waterings->cycles > ENOUGH_SAMPLES ? waterings->fall_a_day / size : 0;
+    bool far_wetter = risen > FILLED_SHARE * size && !isnan(drained);
+    bool rested = driest_rest - driest < DRAINED_SHARE * size && (isnan(vwc) || vwc < NEVER_WILTING_VWC);
+    /* Waterings that come every day or two leave one day no wetter than another. */
+    bool frequent = routine_pace > DRYING_SHARE / 4 && waterings->cycles * FILLING_H >= history->clock.hours;
+    bool wetter = frequent || (rested ? far_wetter : risen > fmaxf(DRAINED_SHARE * size, scale->noise / 8));
+    if (vwc < SAND_VWC) {
+        return wetter && (drained > SAND_DRAINS_VWC * pure_water(history->unit) || routine_pace > SAND_DRIES_SHARE);
+    }
+    return wetter && (far_wetter || drained > DRAINED_SHARE * size || waterings->cycles >= ALIKE_CYCLES);
 }
 
 /* Soil that was made into slurry round the probe has since lost more than its drying explains. */
@@ -133,22 +138,19 @@ void qapla_levels_follow(soil_levels *levels, const soil_history *history, const
     }
     bool wetted = levels->phase == SOIL_WETTED, fuller = levels->count == 0 || held[0] > before + scale->notable_rise;
     bool fills = fuller || (wetted && held[0] > before - allowance(history->unit, before, levels, waterings));
-    bool starts_afresh = false, moved = levels->knowledge == CAPACITY_MOVED;
-    if (moved) {
-        starts_afresh = fills = wetted && hour - levels->phase_hour >= DAY_H;
-        levels->knowledge = fills ? CAPACITY_SEEN : CAPACITY_MOVED;
-    } else if (levels->knowledge == CAPACITY_UNSEEN && has_shown_capacity(fmaxf(before, held[0]), history, waterings)) {
-        starts_afresh = fuller;
+    bool moved = levels->knowledge == CAPACITY_MOVED, refilled = wetted && hour - levels->phase_hour >= DAY_H;
+    bool seen = moved ? refilled
+                      : levels->knowledge == CAPACITY_UNSEEN &&
+                            has_shown_capacity(fmaxf(before, held[0]), history, scale, waterings);
+    if (seen) { /* What came before was of another place, or only a lower bound. */
         levels->knowledge = CAPACITY_SEEN;
+        levels->count = moved || fuller ? 0 : levels->count;
     }
-    levels->count = starts_afresh ? 0 : levels->count;
-    if (fills) {
+    if (moved ? seen : fills) {
         qapla_levels_add_filling(levels, held, hour);
     }
-    if ((moved && fills) ||
-        levels->capacity[0] - before > fmaxf(available_water(levels->capacity[0]), scale->watering_rise)) {
-        waterings->cycles = 0; /* They were of another place, or of a dry start. */
-    }
+    bool leapt = levels->capacity[0] - before > fmaxf(available_water(levels->capacity[0]), scale->watering_rise);
+    waterings->cycles = (moved && seen) || leapt ? 0 : waterings->cycles; /* of another place, or a dry start */
 }
 
 plot_levels qapla_levels_in_use(const soil_levels *levels, const soil_waterings *waterings, const soil_answers *answers,
@@ -192,7 +194,7 @@ standing_water qapla_standing_water(const plot_levels *levels, const soil_histor
         bool stands = qapla_history_lowest(history, 0, 2 * DAY_H) > levels->saturated;
         return stands && history->clock.hours >= COMMISSIONING_H ? WATER_STANDS : WATER_LINGERS;
     }
-    float fallen = fmaxf(scale->high, qapla_history_highest(history, 0, 4 * DAY_H)) - today;
+    float fallen = fmaxf(scale->high, qapla_history_extremes(history, 0, 4 * DAY_H).high) - today;
     bool saturated = fminf(today, scale->yesterday) > levels->saturated;
     bool plausible = excess > 2 * scale->watering_rise && !is_wilting_beside(levels->capacity, today);
     if (saturated && plausible && fallen < slack && scale->yesterday - today < DRYING_SHARE * fabsf(today)) {

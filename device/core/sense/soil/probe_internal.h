@@ -16,7 +16,6 @@ typedef struct {
     uint32_t sign, fault;    /* each a qapla_soil_fault: the latest reading's, and the one that is reported */
     float sign_s;            /* for which readings have shown that sign, or none */
     float believed, latest;  /* readings in the probe's unit; NAN before the first */
-    float flat_s;            /* for which the believed one has been repeated */
     float step_to;           /* the level at which a step in doubt landed */
     float rest, rest_reach;  /* a resting probe has come to life once it is further than this from that level */
     uint32_t recovered_hour; /* 0 if it never had to */
@@ -25,28 +24,34 @@ typedef struct {
     bool relapsed; /* the fault came within a week of another */
 } soil_probe;
 
+typedef enum {
+    THERMOMETER_NONE,        /* a temperature -> TRUSTED */
+    THERMOMETER_TRUSTED,     /* gone or still for too long -> LIFELESS; frost that the soil denies -> FALSE_FROST */
+    THERMOMETER_LIFELESS,    /* it moves -> TRUSTED */
+    THERMOMETER_FALSE_FROST, /* a mild reading, or a day without a cold one -> TRUSTED */
+} thermometer_health;
+
 typedef struct {
-    float rest_c, rest_s; /* where it has stayed or was last heard, and for how long */
-    bool fitted;          /* it has given a temperature */
-    bool stepped;         /* to that rest */
-    bool doubted;
+    uint32_t health;
+    float latest_c;       /* before any doubt */
+    float waited_s;       /* for which it has been missing or, after a false frost, warm */
+    uint32_t plunge_hour; /* at which it last fell faster than soil cools; 0 if never */
 } soil_thermometer;
 
-/* Soil rests when it is frozen, and when it has no water left to lose. */
+/* What the rest of the learner knows of the plot. */
 typedef struct {
-    bool cold, dry;
-    bool overdue; /* no excuse: the plot had a routine, and has not been watered for LIFELESS_H */
-} probe_excuses;
+    bool cold, dry;   /* soil may rest when it is frozen, and when it has no water left to lose */
+    bool overdue;     /* it had a routine until lately, and has not been watered for LIFELESS_H */
+    float fall_a_day; /* between its waterings */
+    float refill;     /* minus infinity if not known */
+} plot_habits;
 
 /* True if the reading belongs in the history. Retracts the hours that prove to have been a stuck probe's. */
 bool qapla_probe_check(soil_probe *probe, soil_history *history, const soil_scale *scale, float moisture,
-                       float elapsed_s, probe_excuses excuses);
+                       float elapsed_s, plot_habits plot);
 
-/* The user vouches for what the probe reads now. */
-void qapla_probe_accept(soil_probe *probe);
-
-/* `temperature_c` is possible, or NAN. */
-void qapla_thermometer_see(soil_thermometer *thermometer, const soil_history *history, float temperature_c,
-                           float elapsed_s);
+/* `temperature_c` is possible, or NAN. `level` is the probe's latest, whether or not it was believed. */
+void qapla_thermometer_see(soil_thermometer *thermometer, const soil_history *history, const soil_scale *scale,
+                           float temperature_c, float elapsed_s, float level, float refill);
 
 #endif

@@ -1,11 +1,5 @@
 #include "sense/soil/soil_internal.h"
 
-static plot_levels levels_in_use(const qapla_soil *soil) {
-    const soil_retained *retained = &soil->retained;
-    return qapla_levels_in_use(&retained->levels, &retained->tracking.waterings, &retained->answers, &soil->config,
-                               is_commissioned(&retained->tracking));
-}
-
 static float level_now(const qapla_soil *soil) {
     return to_working_scale(soil->config.unit, soil->retained.tracking.probe.believed);
 }
@@ -99,7 +93,7 @@ void qapla_soil_describe(qapla_soil *soil) {
     result->state = result->fault != QAPLA_SOIL_FAULT_NONE ? QAPLA_SOIL_SENSOR_FAULT : state;
     result->moisture = tracking->probe.believed;
     result->temperature_c = tracking->temperature_c;
-    result->temperature_doubted = tracking->thermometer.doubted;
+    result->temperature_doubted = is_thermometer_doubted(tracking);
 
     /* Without field capacity the true refill point may be far wetter, so no wait is promised. */
     bool is_sound = can_judge || state == QAPLA_SOIL_WATER_NOW || state == QAPLA_SOIL_WATER_SOON;

@@ -9,7 +9,7 @@ qapla_part qapla_soil_part(qapla_soil *soil, unsigned index) {
     const qapla_span optimizer = qapla_model_optimizer_state(soil->forecaster.model);
     const qapla_part parts[] = {
         PART(TAG_HISTORY, 2, soil->history),
-        PART(TAG_TRACKING, 2, soil->retained.tracking),
+        PART(TAG_TRACKING, 3, soil->retained.tracking),
         PART(TAG_LEVELS, 3, soil->retained.levels),
         PART(TAG_RETRAINING_STEPS, 1, soil->retraining_steps),
         PART(TAG_PROGRESS, 1, soil->forecaster.progress),
@@ -64,11 +64,14 @@ static void read_journal(qapla_soil *soil, qapla_part_reader *reader) {
         tracking->probe.health = fault == QAPLA_SOIL_FAULT_NONE ? PROBE_TRUSTED : PROBE_FAILED;
         tracking->probe.resting = fault == QAPLA_SOIL_FAULT_STUCK;
         tracking->probe.rest = to_working_scale(soil->config.unit, tracking->probe.believed);
-        tracking->probe.rest_reach = tracking->scale.jitter;
+        tracking->probe.rest_reach = tracking->scale.noise;
     }
     uint32_t state = qapla_part_number(reader, TAG_STATE, plot_state(tracking));
     if (state != plot_state(tracking) && state < QAPLA_SOIL_SENSOR_FAULT) {
-        qapla_states_restore(&tracking->states, (qapla_soil_state)state);
+        tracking->states = (soil_states){.frozen.on = state == QAPLA_SOIL_FROZEN,
+                                         .waterlogged.on = state == QAPLA_SOIL_WATERLOGGED,
+                                         .water_now.on = state == QAPLA_SOIL_WATER_NOW,
+                                         .water_soon.on = state == QAPLA_SOIL_WATER_SOON};
     }
 }
 

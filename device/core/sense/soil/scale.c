@@ -11,23 +11,20 @@ void qapla_scale_see_change(soil_scale *scale, float change) {
     }
 }
 
-/* The largest rise that ends in the day before `moisture`, or 0 if it came all at once, as a watering does. */
-static float gradual_rise(const float *moisture) {
-    float low = INFINITY, rise = 0, sudden = 0;
-    for (int age = DAY_H + 2 * SUDDEN_H; age-- > 0;) {
-        low = fminf(low, moisture[age]);
-        rise = fmaxf(rise, moisture[age] - low);
-        sudden = fmaxf(sudden, moisture[age] - moisture[age + SUDDEN_H]);
-    }
-    return sudden > SUDDEN_SHARE * rise ? 0 : rise;
-}
-
-/* Most probes read wetter when warm. This is the height of that wave: the median of last week's. */
+/* Most probes read wetter when warm. The height of that wave is the median of last week's largest daily rises. One that
+ * came all at once was a watering, and counts as none. */
 static float daily_wave(const soil_history *history) {
     float sorted[WEEK_H / DAY_H];
     uint32_t days = at_most(history->clock.hours, WEEK_H) / DAY_H;
     for (uint32_t day = 0; day < days; day++) {
-        insert_sorted(sorted, day, gradual_rise(history->moisture + day * DAY_H));
+        const float *moisture = history->moisture + day * DAY_H;
+        float low = INFINITY, rise = 0, sudden = 0;
+        for (int age = DAY_H + 2 * SUDDEN_H; age-- > 0;) {
+            low = lower(low, moisture[age]);
+            rise = higher(rise, moisture[age] - low);
+            sudden = higher(sudden, moisture[age] - moisture[age + SUDDEN_H]);
+        }
+        insert_sorted(sorted, day, sudden > SUDDEN_SHARE * rise ? 0 : rise);
     }
     return days > 0 ? sorted[(days - 1) / 2] : 0;
 }
@@ -56,13 +53,7 @@ void qapla_scale_update(soil_scale *scale, const soil_history *history, float ca
         insert_sorted(sorted, count, history->moisture[count] - history->moisture[count + SUDDEN_H]);
     }
     float quartile = quantile(sorted, count, 0.75f), flicker = FLICKER_STEPS * scale->resolution;
-    for (count = 0; count < at_most(hours, 2 * DAY_H); count++) {
-        const float *at = history->moisture + count;
-        insert_sorted(sorted, count, fabsf(at[0] - 2 * at[1] + at[2]));
-    }
-    scale->jitter = fmaxf(NOISE_BENDS * quantile(sorted, count, 0.5f), flicker);
-    scale->wave = daily_wave(history);
-    scale->noise = fmaxf(fmaxf(NOISE_QUARTILES * quartile, 2 * scale->wave), flicker);
+    scale->noise = fmaxf(fmaxf(NOISE_QUARTILES * quartile, 2 * daily_wave(history)), flicker);
     scale->notable_rise = fmaxf(fmaxf(RISE_SHARE_OF_RANGE * scale->range, least), flicker);
     scale->watering_rise = fmaxf(scale->notable_rise, scale->noise);
 }

@@ -12,8 +12,6 @@ typedef struct {
     float low, high;        /* the usual range */
     float today, yesterday; /* the medians of the last two days */
     float range;            /* from low to high, and never zero */
-    float jitter;           /* a change that noise and rounding do not reach */
-    float wave;             /* the height of the daily wave, or of a daily watering that passes for it */
     float noise;            /* a change that noise, rounding and the daily wave do not reach */
     float notable_rise;     /* one that may be water: drying is not learned across it */
     float watering_rise;    /* one that must be */

@@ -34,13 +34,14 @@ void *qapla_soil_retained(qapla_soil *soil, size_t *bytes) {
     return &soil->retained;
 }
 
-static void take_temperature(soil_tracking *tracking, const soil_history *history, float temperature_c,
-                             float elapsed_s) {
+static void take_temperature(qapla_soil *soil, float temperature_c, float elapsed_s) {
+    soil_tracking *tracking = &soil->retained.tracking;
     tracking->temperature_c = temperature_c >= COLDEST_C && temperature_c <= HOTTEST_C ? temperature_c : NAN;
-    qapla_thermometer_see(&tracking->thermometer, history, tracking->temperature_c, elapsed_s);
+    qapla_thermometer_see(&tracking->thermometer, &soil->history, &tracking->scale, tracking->temperature_c, elapsed_s,
+                          to_working_scale(soil->config.unit, tracking->probe.latest), levels_in_use(soil).refill);
     bool in_the_air = tracking->probe.fault == QAPLA_SOIL_FAULT_PULLED_OUT;
     qapla_states_see_temperature(&tracking->states, in_the_air ? NAN : believed_temperature_c(tracking), elapsed_s);
-    tracking->states.frozen.on &= !tracking->thermometer.doubted;
+    tracking->states.frozen.on &= !is_thermometer_doubted(tracking);
 }
 
 /* `age_h` is that of the reading before this hour's. */
@@ -127,16 +128,20 @@ static bool may_be_dry_unawares(const qapla_soil *soil) {
     const qapla_soil_result *result = &soil->retained.result;
     bool has_dried = scale->high - scale->low > scale->notable_rise;
     return isnan(result->field_capacity) && (has_dried || !result->refill_set_by_user) &&
-           qapla_history_days(&soil->history, LIFELESS_H).lowest <= scale->low + scale->notable_rise;
+           scale->today <= scale->low + 2 * scale->notable_rise;
 }
 
-static probe_excuses excuses(const qapla_soil *soil) {
+static plot_habits habits(const qapla_soil *soil) {
     const soil_tracking *tracking = &soil->retained.tracking;
-    return (probe_excuses){
+    uint32_t unwatered_h = soil->history.clock.hours - tracking->waterings.watered_hour;
+    bool dormant = believed_temperature_c(tracking) <= DORMANT_C;
+    return (plot_habits){
         .cold = believed_temperature_c(tracking) <= NEAR_FREEZING_C,
         .dry = tracking->states.water_now.on || may_be_dry_unawares(soil),
-        .overdue = tracking->probe.health == PROBE_TRUSTED && tracking->waterings.cycles >= ENOUGH_SAMPLES &&
-                   soil->history.clock.hours - tracking->waterings.watered_hour >= LIFELESS_H,
+        .overdue = !dormant && tracking->waterings.cycles >= ENOUGH_SAMPLES && unwatered_h >= LIFELESS_H &&
+                   unwatered_h <= LIFELESS_H + LONGEST_CYCLE_H,
+        .fall_a_day = tracking->waterings.fall_a_day,
+        .refill = levels_in_use(soil).refill,
     };
 }
 
@@ -159,7 +164,7 @@ const qapla_soil_result *qapla_soil_observe(qapla_soil *soil, const qapla_soil_r
     uint32_t hour_before = history->clock.hours;
     history->clock.time_guessed |= !timed;
     qapla_history_advance(history, elapsed_s);
-    take_temperature(tracking, history, reading->temperature_c, elapsed_s);
+    take_temperature(soil, reading->temperature_c, elapsed_s);
     qapla_deeper_see(&tracking->deeper, history->unit, reading, history->clock.hours - hour_before);
     result->temperature_invalid = isnan(tracking->temperature_c) && !isnan(reading->temperature_c);
     result->watering_noticed = false;
@@ -167,7 +172,7 @@ const qapla_soil_result *qapla_soil_observe(qapla_soil *soil, const qapla_soil_r
     float before = tracking->probe.believed;
     uint32_t gap_h = history->clock.reading_age_h;
     bool believed =
-        qapla_probe_check(&tracking->probe, history, &tracking->scale, reading->moisture, elapsed_s, excuses(soil));
+        qapla_probe_check(&tracking->probe, history, &tracking->scale, reading->moisture, elapsed_s, habits(soil));
     if (was_not_yet_in_place(&tracking->probe, history->unit, history->clock.hours - gap_h)) {
         qapla_soil_learn_again(soil);
         result->wants_checkpoint = true;

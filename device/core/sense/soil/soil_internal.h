@@ -46,12 +46,22 @@ static inline bool is_commissioned(const soil_tracking *tracking) {
     return tracking->commissioned_h >= COMMISSIONING_H;
 }
 
+static inline plot_levels levels_in_use(const qapla_soil *soil) {
+    const soil_retained *retained = &soil->retained;
+    return qapla_levels_in_use(&retained->levels, &retained->tracking.waterings, &retained->answers, &soil->config,
+                               is_commissioned(&retained->tracking));
+}
+
 static inline bool is_holding(const soil_tracking *tracking) {
     return tracking->probe.fault != QAPLA_SOIL_FAULT_NONE || tracking->states.waterlogged.on;
 }
 
+static inline bool is_thermometer_doubted(const soil_tracking *tracking) {
+    return tracking->thermometer.health > THERMOMETER_TRUSTED;
+}
+
 static inline float believed_temperature_c(const soil_tracking *tracking) {
-    return tracking->thermometer.doubted ? NAN : tracking->temperature_c;
+    return is_thermometer_doubted(tracking) ? NAN : tracking->temperature_c;
 }
 
 static inline bool is_cold(const soil_tracking *tracking) {

@@ -63,10 +63,3 @@ qapla_soil_state qapla_states_current(const soil_states *states, bool can_judge)
            : can_judge              ? QAPLA_SOIL_NORMAL
                                     : QAPLA_SOIL_LEARNING;
 }
-
-void qapla_states_restore(soil_states *states, qapla_soil_state state) {
-    set(&states->frozen, state == QAPLA_SOIL_FROZEN);
-    set(&states->waterlogged, state == QAPLA_SOIL_WATERLOGGED);
-    set(&states->water_now, state == QAPLA_SOIL_WATER_NOW);
-    set(&states->water_soon, state == QAPLA_SOIL_WATER_SOON);
-}

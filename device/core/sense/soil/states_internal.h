@@ -36,6 +36,5 @@ void qapla_states_see_moisture(soil_states *states, const state_evidence *eviden
 void qapla_states_reconsider(soil_states *states, const state_evidence *evidence);
 
 qapla_soil_state qapla_states_current(const soil_states *states, bool can_judge);
-void qapla_states_restore(soil_states *states, qapla_soil_state state);
 
 #endif

@@ -24,6 +24,14 @@ static inline float clamp(float value, float low, float high) {
     return value < low ? low : value > high ? high : value;
 }
 
+typedef struct {
+    float low, high;
+} extremes;
+
+static inline extremes widened(extremes range, float value) {
+    return (extremes){lower(range.low, value), higher(range.high, value)};
+}
+
 /* `sorted` holds `count` values in rising order, and has room for one more. */
 static inline void insert_sorted(float *sorted, uint32_t count, float value) {
     for (; count > 0 && sorted[count - 1] > value; count--) {

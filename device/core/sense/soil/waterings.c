@@ -1,40 +1,46 @@
-#include "sense/soil/waterings_internal.h"
+#include "sense/soil/levels_internal.h"
 
-/* A clogging dripper no longer fills the soil, so its cycles do not become the routine. If the node had asked for
- * water, the low is taken for the dry end of the available water, or else obeying the node would make it wait longer.
- */
+/* A clogging dripper no longer fills the soil, so its cycles do not become the routine. A drawdown that the node
+ * asked to end counts for less, or else obeying the node would make it wait longer. */
 static void end_cycle(soil_waterings *waterings, const soil_history *history, const soil_scale *scale, uint32_t age_h,
                       float capacity, bool asked) {
     uint32_t cycle_h = history->clock.hours - age_h - waterings->peak_hour;
-    if (cycle_h > LONGEST_CYCLE_H || isnan(capacity)) {
+    float high = qapla_history_extremes(history, age_h + 1, cycle_h).high;
+    float low = qapla_history_lowest(history, age_h, cycle_h);
+    bool was_full = high - low > scale->notable_rise && capacity - high <= (high - low) / 3;
+    if (cycle_h > LONGEST_CYCLE_H || !was_full) {
+        waterings->fall_a_day = cycle_h > LONGEST_CYCLE_H ? 0 : waterings->fall_a_day;
         return;
     }
-    float high = qapla_history_highest(history, age_h + 1, cycle_h),
-          low = qapla_history_lowest(history, age_h, cycle_h);
-    float first_day = qapla_day_median(history->moisture +
-                                       at_most(cycle_h > DAY_H ? age_h + cycle_h - DAY_H : age_h, HISTORY_H - DAY_H));
-    float drawdown = fminf(capacity + scale->notable_rise, first_day) - low;
-    if (high - low > scale->notable_rise && capacity - high <= (high - low) / 3) {
-        waterings->cycles = make_room(waterings->drawdowns, sizeof(float), waterings->cycles, KEPT_CYCLES);
-        waterings->drawdowns[0] = fmaxf(0, asked ? ALLOWED_DEPLETION * drawdown : drawdown);
-    }
+    const float *last_day = history->moisture + at_most(age_h, DAY_H);
+    float first_day = qapla_day_median(last_day + cycle_h - at_most(cycle_h, DAY_H));
+    float drawdown = fmaxf(0, fminf(capacity + scale->notable_rise, first_day) - low);
+    waterings->cycles = make_room(waterings->drawdowns, sizeof(float), waterings->cycles, KEPT_CYCLES);
+    waterings->drawdowns[0] = asked ? ALLOWED_DEPLETION * drawdown : drawdown;
+    /* Within a single day, some of the fall is the daily wave. */
+    float fall = cycle_h > 3 * DAY_H / 2 ? qapla_day_median(last_day + DAY_H) - qapla_day_median(last_day)
+                                         : drawdown - scale->noise / 4;
+    waterings->fall_a_day += (fall - waterings->fall_a_day) / ENOUGH_SAMPLES;
 }
 
-/* A light watering, or any under a large wave, shows by climbing faster than the wave does at this time of day. */
-static bool outruns_wave(const soil_history *history, const soil_scale *scale, uint32_t age_h) {
-    float sorted[WEEK_H / DAY_H];
-    uint32_t days = at_most(history->clock.hours, WEEK_H) / DAY_H;
+/* A light watering, or any under a large wave, shows by climbing faster than the reading usually does at this time of
+ * day. Noise and waves fall about as fast as they rise, while water arrives faster than it leaves. */
+static bool climbs_steeply(const soil_history *history, const soil_scale *scale, uint32_t age_h) {
     const float *now = history->moisture + at_most(age_h, DAY_H);
+    const float *now_c = history->temperature_c + at_most(age_h, DAY_H);
+    float sorted[WEEK_H / DAY_H], hourly_fall = 0, sudden_fall = 0;
+    uint32_t days = at_most(history->clock.hours, WEEK_H) / DAY_H;
     for (uint32_t day = 1; day <= days; day++) {
         insert_sorted(sorted, day - 1, now[day * DAY_H] - now[day * DAY_H + SUDDEN_H]);
     }
-    /* In soil that is warming, the wave may be as steep as it likes. */
-    bool warming = history->temperature_c[age_h] - history->temperature_c[at_most(age_h, DAY_H) + SUDDEN_H] > WARMING_C;
-    float height = fmaxf(scale->wave, now[0] - qapla_history_lowest(history, age_h, DAY_H / 2));
-    float by_wave = clamp(2 * quantile(sorted, days, 0.5f), 0, warming ? INFINITY : STEEPEST_WAVE * height);
-    float before = fmaxf(now[SUDDEN_H], now[SUDDEN_H + 1]);
-    float least = fmaxf(fmaxf(scale->notable_rise, scale->jitter), by_wave + scale->jitter / 3);
-    return days >= ENOUGH_SAMPLES && age_h <= DAY_H && fminf(now[0], history->moisture[0]) - before > least;
+    for (uint32_t age = 0; age < days * DAY_H; age++) {
+        hourly_fall = higher(hourly_fall, now[age + 1] - now[age]);
+        sudden_fall = higher(sudden_fall, now[age + SUDDEN_H] - now[age]);
+    }
+    bool warming = now_c[0] - now_c[SUDDEN_H] > WARMING_C;
+    float by_wave = fminf(warming ? INFINITY : 2 * quantile(sorted, days, 0.75f), STEEPER_THAN_FALLS * sudden_fall);
+    float rise = fminf(now[0], history->moisture[0]) - fmaxf(now[SUDDEN_H], now[SUDDEN_H + 1]);
+    return days >= ENOUGH_SAMPLES && rise > fmaxf(scale->notable_rise, fmaxf(by_wave, 2 * hourly_fall));
 }
 
 bool qapla_waterings_follow(soil_waterings *waterings, const soil_history *history, const soil_scale *scale,
@@ -45,7 +51,7 @@ bool qapla_waterings_follow(soil_waterings *waterings, const soil_history *histo
     bool soaking_in = waterings->watered_hour > 0 && since_peak_h <= SOAKING_H;
     bool borne_out = history->moisture[0] - low > (moisture - low) / 8;
     bool begins =
-        !soaking_in && borne_out && (moisture - low > scale->watering_rise || outruns_wave(history, scale, age_h));
+        !soaking_in && borne_out && (moisture - low > scale->watering_rise || climbs_steeply(history, scale, age_h));
     if (begins) {
         end_cycle(waterings, history, scale, age_h, capacity, asking_for_water);
     }

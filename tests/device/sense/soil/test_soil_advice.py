@@ -201,9 +201,10 @@ def test_the_refill_point_does_not_follow_ever_deeper_drying_between_full_wateri
     assert results[-1].state == "water_now"
 
 
-def test_no_routine_puts_a_raw_probes_refill_point_under_the_wilting_point():
-    last = untrained("raw").observe_hourly(watered_every(days=5, cycles=8, per_day=0.05))[-1]
-    assert (last.state, last.refill_point) == ("water_now", pytest.approx(last.field_capacity / 2))
+@pytest.mark.parametrize("per_day", [0.02, 0.03, 0.05])
+def test_first_waterings_that_are_too_far_apart_do_not_lower_a_raw_probes_refill_point(per_day):
+    last = untrained("raw").observe_hourly(watered_every(days=5, cycles=8, per_day=per_day))[-1]
+    assert (last.state, last.refill_point) == ("water_now", pytest.approx(0.75 * last.field_capacity))
 
 
 def test_the_refill_point_does_not_follow_a_dripper_that_clogs_over_a_year():

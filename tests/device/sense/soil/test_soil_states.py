@@ -45,15 +45,16 @@ def test_a_blocked_or_clogging_dripper_ends_in_water_now_until_water_comes(seed,
     assert watched.run(1)[-1].state == "normal"
 
 
-def test_a_missed_routine_is_noticed_in_a_unit_whose_zero_means_nothing():
+@pytest.mark.parametrize("zero", [2000, -4000])
+def test_a_missed_routine_is_noticed_in_a_unit_whose_zero_means_nothing(zero):
     moisture = np.r_[watered_every(days=2, cycles=8), drying(0.28, 0.012, 12)]
-    results = Learner().observe_hourly(2000 + 3000 * moisture)
+    results = Learner().observe_hourly(zero + 3000 * moisture)
     assert alerts(results[: 16 * 24]) == []
     assert results[-1].state == "water_now"
 
 
-def test_a_routine_that_lets_the_soil_get_very_dry_is_left_alone():
-    results = Learner().observe_hourly(watered_every(days=5, cycles=8, per_day=0.02))
+def test_a_routine_is_left_alone_where_readings_under_zero_give_nothing_else_to_go_by():
+    results = Learner().observe_hourly(watered_every(days=5, cycles=8, per_day=0.02) - 0.35)
     assert alerts(results[15 * 24 :]) == []
 
 
