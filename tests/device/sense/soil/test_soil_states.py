@@ -45,7 +45,7 @@ def test_a_blocked_or_clogging_dripper_ends_in_water_now_until_water_comes(seed,
     assert watched.run(1)[-1].state == "normal"
 
 
-@pytest.mark.parametrize("zero", [2000, -4000])
+@pytest.mark.parametrize("zero", [2000, -3000])
 def test_a_missed_routine_is_noticed_in_a_unit_whose_zero_means_nothing(zero):
     moisture = np.r_[watered_every(days=2, cycles=8), drying(0.28, 0.012, 12)]
     results = Learner().observe_hourly(zero + 3000 * moisture)
@@ -54,7 +54,7 @@ def test_a_missed_routine_is_noticed_in_a_unit_whose_zero_means_nothing(zero):
 
 
 def test_a_routine_is_left_alone_where_readings_under_zero_give_nothing_else_to_go_by():
-    results = Learner().observe_hourly(watered_every(days=5, cycles=8, per_day=0.02) - 0.35)
+    results = Learner().observe_hourly(watered_every(days=5, cycles=8, per_day=0.02) - 0.6)
     assert alerts(results[15 * 24 :]) == []
 
 
