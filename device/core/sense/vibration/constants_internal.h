@@ -31,6 +31,8 @@
 #define BACKGROUND_SHARE 0.0025f          /* fitted: what lies 26 dB under a machine in commissioning is a neighbour */
 #define UNHEARD_BACKGROUND_SHARE 0.0004f  /* fitted: later it may be a motor without its belt, unless 34 dB under */
 #define NOISE_STEP_SHARE 0.06f            /* fitted: how fast the noise of a stop is followed */
+#define KNOCKED_STEADY_SHARE 0.9f         /* fitted: of a struck burst's power, less lasts all through it */
+#define KNOCKED_KURTOSIS_RATIO 1.25f      /* fitted: and it is so much peakier than the last */
 #define MOTOR_LINE_DB 15.0f               /* fitted: how far a motor's line may fall when it loses its load */
 #define SPIN_UP_S 60u                     /* physical: a drive's ramp, and the pipes' filling */
 #define LONGEST_RUN_CREDIT_S (6 * HOUR_S) /* fitted: nothing is known of a longer gap between bursts */
@@ -65,6 +67,8 @@
 #define IN_STEP_CELLS 0.4f         /* fitted: the error in placing a line */
 #define LOWEST_DEFECT_ORDER 2.5f   /* physical: the outer race of a bearing with seven balls */
 #define HIGHEST_DEFECT_ORDER 12.0f /* physical: the inner race of one with twenty rollers */
+#define HIGHEST_VANE_ORDER 16.0f   /* physical: twice the passing of eight vanes */
+#define HIGHEST_GROUND_HZ 500.0f   /* physical: soil and pipes bring little above this from an engine close by */
 #define LINE_DB 12.0f              /* physical: noise stands so far over its median in one cell of 60,000 */
 #define LINE_CAP_DB 25.0f          /* fitted: one great line must not outvote a series */
 #define SHAFT_EVIDENCE_DB 4.5f     /* fitted: for each harmonic */

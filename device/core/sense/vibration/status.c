@@ -57,7 +57,8 @@ void qapla_vibration_status(const qapla_vibration *learner, qapla_vibration_resu
     const qapla_transformer_state *model = &learner->knowledge.transformer.state;
     const qapla_errors *errors = &learner->knowledge.errors;
     const burst_measurement *last = &watch->last;
-    const bool idle_for_days = !journal->running && (float)journal->unchanged_s >= UNFELT_S;
+    /* A warning is not shown on a stopped machine, where its finding would pass for a settled one. */
+    const bool shows_suspicion = journal->alarm || state_of(watch) == QAPLA_VIBRATION_WARNING;
 
     *result = (qapla_vibration_result){
         .state = state_of(watch),
@@ -70,7 +71,8 @@ void qapla_vibration_status(const qapla_vibration *learner, qapla_vibration_resu
         .run_s = journal->run_s,
         .starts = journal->starts,
         .unchanged_s = journal->unchanged_s,
-        .too_little_vibration = watch->commissioning.open ? idle_for_days : !qapla_vibration_knows_machine(learner),
+        .too_little_vibration =
+            watch->commissioning.open ? qapla_has_long_been_idle(journal) : !qapla_vibration_knows_machine(learner),
         .progress = qapla_commissioning_progress(&watch->commissioning, learner->config.commissioning_bursts),
         .loss = model->loss,
         .steps = model->steps,
@@ -80,8 +82,7 @@ void qapla_vibration_status(const qapla_vibration *learner, qapla_vibration_resu
         .peak_g = last->peak_g,
         .kurtosis = last->kurtosis,
         .shaft_hz = last->shaft_hz,
-        .finding = qapla_findings_verdict(&watch->findings, &watch->named, qapla_vibration_is_suspect(watch),
-                                          watch->change.is_told),
+        .finding = qapla_findings_verdict(&watch->findings, &watch->named, shows_suspicion, watch->change.is_told),
         .running_velocity_mm_s = watch->last_run.velocity_mm_s,
         .defect_hz = last->defect_hz,
         .sensor_came_off = qapla_mounting_is_doubted(&watch->mounting, journal),

@@ -8,14 +8,14 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_LOW_BANDS = 2 * QAPLA_BANDS / 3 };
+enum { USUAL_LOW_BANDS = 2 * QAPLA_BANDS / 3, MOST_LOW_BANDS = 3 * QAPLA_BANDS / 4 };
 
 static const burst_measurement UNMEASURED = {QAPLA_VIBRATION_SENSOR_OK, NAN, 0, NAN, NAN, NAN, NAN, NAN};
 
 /* What becomes known of a burst on its way. */
 typedef struct {
     qapla_burst_check check;
-    bool running, is_assessed;
+    bool running, is_knocked, is_assessed;
     qapla_observation seen;
     float slide;
     qapla_verdict slow, sudden; /* against the baseline, and against the recent memory */
@@ -38,6 +38,13 @@ static void forget_machine(qapla_vibration *learner) {
     qapla_knowledge_forget(&learner->knowledge);
     learner->healthy.count = 0;
     begin_commissioning(learner, 1);
+}
+
+static void start_afresh(qapla_vibration *learner) {
+    watch_state *watch = &learner->watch;
+    watch->is_checking_repair = false;
+    watch->levels = (qapla_levels){0};
+    forget_machine(learner);
 }
 
 /* An alarm that has outlived its checkpoint must be answered first, or the fault would be learned as normal. */
@@ -114,8 +121,9 @@ static void find_lines(qapla_vibration *learner, qapla_observation *seen) {
     seen->reading.shaft_hz = orders.shaft_hz;
     memcpy(seen->reading.order_db, orders.order_db, sizeof orders.order_db);
     seen->velocity_db = 2 * qapla_db_from_power(learner->watch.last.velocity_mm_s);
-    const float high_hz = isnan(orders.shaft_hz) ? INFINITY : HIGHEST_DEFECT_ORDER * orders.shaft_hz;
-    const unsigned last_low_band = qapla_band_at(&learner->bands, high_hz / learner->rate_hz);
+    const float high_hz = fmaxf(HIGHEST_VANE_ORDER * orders.shaft_hz, HIGHEST_GROUND_HZ);
+    const unsigned last_low_band =
+        isnan(orders.shaft_hz) ? USUAL_LOW_BANDS : qapla_band_at(&learner->bands, high_hz / learner->rate_hz);
     seen->first_high_band = 1 + (last_low_band < MOST_LOW_BANDS ? last_low_band : MOST_LOW_BANDS);
 }
 
@@ -128,31 +136,54 @@ static bool comes_from_outside(const qapla_vibration *learner, const examination
     float line_hz = found->seen.orders.line_hz;
     if (!qapla_levels_has_quiet_floor(levels, &learner->bands, spectrum))
         return false;
-    if (!found->is_assessed)
+    if (!found->is_assessed || learner->watch.commissioning.open)
         return found->seen.orders.is_resolved && isnan(line_hz) &&
                qapla_spectrum_total_power(spectrum) * qapla_power_from_db(DOUBLE_DB) < levels->running_power;
-    if (2 * symptoms->fall_db < GROSS_CHANGE_DB)
+    if (2 * fminf(symptoms->fall_db, learner->work.sudden.fall_db) < GROSS_CHANGE_DB)
         return false;
     if (found->seen.combs.knows_own_lines)
         line_hz = qapla_own_lines_tone_hz(&learner->knowledge.own_lines, &learner->work.narrowband,
                                           &learner->work.prominence);
-    const unsigned line_band = qapla_band_at(&learner->bands, line_hz / learner->rate_hz);
-    const float change_db = isnan(line_hz) ? NAN : symptoms->change_db[line_band];
-    return !(-MOTOR_LINE_DB < change_db && change_db < TIGHT_RISE_DB);
+    if (isnan(line_hz))
+        return true;
+    /* The motor runs faster without its load, and at which of its speeds is not known. */
+    const unsigned band = qapla_band_at(&learner->bands, line_hz / learner->rate_hz);
+    return symptoms->change_db[band] < -MOTOR_LINE_DB ||
+           spectrum->db[band] > qapla_memory_loudest_near_db(&learner->knowledge.baseline, band) + TIGHT_RISE_DB;
+}
+
+/* Two healthy states may differ only in the high bands, which the transformer does not see, as before and after a
+ * sensor was moved. So what seems damage is compared again, with the one state that it is most like. */
+static qapla_verdict compare_with(qapla_vibration *learner, const qapla_memory *memory, const qapla_observation *seen,
+                                  qapla_symptoms *symptoms, float *duty_db) {
+    qapla_transformer *transformer = &learner->knowledge.transformer;
+    qapla_recollection recalled;
+    qapla_transformer_recall(transformer, memory, &seen->reading, QAPLA_RECALL_MIXED, &recalled);
+    qapla_symptoms_find(seen, &recalled, symptoms);
+    if (duty_db)
+        *duty_db = qapla_mean(recalled.expected.spectrum.db, QAPLA_BANDS);
+    const qapla_verdict mixed = qapla_verdict_of(learner->config.weights, seen, symptoms);
+    if (mixed.score < CALM_SCORE || !symptoms->is_resolved)
+        return mixed;
+    qapla_symptoms against_likest;
+    qapla_transformer_recall(transformer, memory, &seen->reading, QAPLA_RECALL_LIKEST, &recalled);
+    qapla_symptoms_find(seen, &recalled, &against_likest);
+    const qapla_verdict likest = qapla_verdict_of(learner->config.weights, seen, &against_likest);
+    if (!(likest.score < CALM_SCORE))
+        return mixed;
+    *symptoms = against_likest;
+    return likest;
 }
 
 static void compare(qapla_vibration *learner, examination *found) {
-    qapla_knowledge *knowledge = &learner->knowledge;
-    burst_workspace *work = &learner->work;
-    qapla_observation *seen = &found->seen;
-    qapla_recollection recalled;
-    qapla_transformer_recall(&knowledge->transformer, &knowledge->baseline, &seen->reading, &recalled);
-    qapla_symptoms_find(seen, &recalled, &work->slow);
-    found->slow = qapla_verdict_of(learner->config.weights, seen, &work->slow);
-    found->duty_db = qapla_mean(recalled.expected.spectrum.db, QAPLA_BANDS);
-    qapla_transformer_recall(&knowledge->transformer, &knowledge->recent, &seen->reading, &recalled);
-    qapla_symptoms_find(seen, &recalled, &work->sudden);
-    found->sudden = qapla_verdict_of(learner->config.weights, seen, &work->sudden);
+    const qapla_knowledge *knowledge = &learner->knowledge;
+    found->slow = compare_with(learner, &knowledge->baseline, &found->seen, &learner->work.slow, &found->duty_db);
+    if (isnan(found->seen.reading.shaft_hz) || qapla_memory_knows_speed(&knowledge->recent, &found->seen.reading)) {
+        found->sudden = compare_with(learner, &knowledge->recent, &found->seen, &learner->work.sudden, NULL);
+    } else { /* the recent memory has nothing to add yet */
+        found->sudden = found->slow;
+        learner->work.sudden = learner->work.slow;
+    }
 }
 
 static void assess(qapla_vibration *learner, examination *found) {
@@ -168,8 +199,9 @@ static void assess(qapla_vibration *learner, examination *found) {
     found->is_assessed = true;
 }
 
-static void learn(qapla_vibration *learner, const qapla_reading *reading, qapla_effort effort) {
+static void learn(qapla_vibration *learner, const examination *found, qapla_effort effort) {
     watch_state *watch = &learner->watch;
+    const qapla_reading *reading = &found->seen.reading;
     if (qapla_levels_learn(&watch->levels, &reading->spectrum)) {
         const uint32_t bursts = watch->commissioning.bursts;
         forget_machine(learner);
@@ -179,7 +211,8 @@ static void learn(qapla_vibration *learner, const qapla_reading *reading, qapla_
         qapla_own_lines_reopen(&learner->knowledge.own_lines);
         learner->knowledge.is_unsaved = true;
     }
-    qapla_knowledge_commission(&learner->knowledge, &watch->queue, reading, effort);
+    if (!found->is_knocked)
+        qapla_knowledge_commission(&learner->knowledge, &watch->queue, reading, effort);
 }
 
 /* A new speed explains a change. One that was learned after commissioning is only in the recent memory. */
@@ -272,7 +305,7 @@ static void learn_or_judge(qapla_vibration *learner, const examination *found, q
     if (!watch->commissioning.open && !qapla_vibration_knows_machine(learner))
         begin_commissioning(learner, 1); /* a fixed count ran out before the machine had run */
     if (is_learning(watch))
-        learn(learner, &found->seen.reading, effort);
+        learn(learner, found, effort);
     else if (found->is_assessed)
         judge(learner, found, effort);
     const bool seems_healthy =
@@ -285,8 +318,12 @@ static void learn_or_judge(qapla_vibration *learner, const examination *found, q
 
 static void examine(qapla_vibration *learner, const qapla_vibration_burst *burst, examination *found) {
     watch_state *watch = &learner->watch;
+    const float last_kurtosis = watch->last.kurtosis;
     watch->last = UNMEASURED;
     watch->last.sensor = sense(learner, burst, &watch->levels, found);
+    /* A machine that always shakes in fits was as peaky in its last burst. */
+    found->is_knocked = found->check.steady_share < KNOCKED_STEADY_SHARE &&
+                        found->check.kurtosis > KNOCKED_KURTOSIS_RATIO * last_kurtosis;
     watch->last.rms_g = found->check.rms_g;
     watch->fingerprint = found->check.fingerprint;
     if (watch->last.sensor != QAPLA_VIBRATION_SENSOR_OK)
@@ -296,9 +333,24 @@ static void examine(qapla_vibration *learner, const qapla_vibration_burst *burst
         return;
     find_lines(learner, &found->seen);
     qapla_symptoms_find(&found->seen, NULL, &learner->work.slow);
-    if (!watch->commissioning.open && qapla_vibration_knows_machine(learner))
+    if ((!watch->commissioning.open || watch->is_checking_repair) && qapla_vibration_knows_machine(learner))
         assess(learner, found);
     found->running = !comes_from_outside(learner, found);
+}
+
+/* A valve left half shut after a repair would be learned as normal. So the node forgets a repaired machine only when it
+ * has run. If it then runs as it used to, but for the hiss of cavitation, the old baseline still fits and is kept. */
+static void check_repair(qapla_vibration *learner, examination *found, const qapla_run_step *step) {
+    watch_state *watch = &learner->watch;
+    const bool has_run = found->running && !step->spinning_up;
+    if (has_run && found->slow.name == QAPLA_VIBRATION_FINDING_CAVITATION) {
+        watch->is_checking_repair = watch->commissioning.open = false;
+    } else if (has_run || watch->last.sensor != QAPLA_VIBRATION_SENSOR_OK ||
+               qapla_has_long_been_idle(&watch->journal)) {
+        found->is_assessed = false;
+        found->slow = (qapla_verdict){0};
+        start_afresh(learner);
+    }
 }
 
 void qapla_vibration_observe(qapla_vibration *learner, const qapla_vibration_burst *burst,
@@ -311,6 +363,8 @@ void qapla_vibration_observe(qapla_vibration *learner, const qapla_vibration_bur
         step = qapla_run_timer_advance(&watch->timer, &watch->journal, found.running, burst->elapsed_s);
         qapla_mounting_update(&watch->mounting, &watch->journal, found.check.mean_g);
     }
+    if (watch->is_checking_repair)
+        check_repair(learner, &found, &step);
     if (!watch->journal.alarm) {
         qapla_suspicion_fade(&watch->suspicion, found.running ? 0 : step.elapsed_s);
         /* Seasons move a machine while it stands, so a faint change counts for nothing until it has been learned again.
@@ -380,17 +434,25 @@ void qapla_vibration_accept(qapla_vibration *learner) {
     if (watch->commissioning.open || !qapla_vibration_knows_machine(learner))
         return;
     const bool steady = qapla_memory_spread_db(&learner->knowledge.baseline) < SAME_DUTY_DB;
+    qapla_memory_fade(&learner->knowledge.baseline);
+    qapla_memory_fade(&learner->knowledge.recent);
+    learner->knowledge.is_unsaved = true;
     begin_commissioning(learner, steady ? STEADY_MACHINE_SHARE : 1);
 }
 
 void qapla_vibration_relearn(qapla_vibration *learner) {
     watch_state *watch = &learner->watch;
     watch->journal.relearn_count++;
+    const bool can_name_faults = !watch->commissioning.open && learner->knowledge.own_lines.count > 0;
+    watch->is_checking_repair =
+        can_name_faults && watch->journal.alarm && watch->named.name != QAPLA_VIBRATION_FINDING_CAVITATION;
     qapla_vibration_drop_alarm(watch);
-    watch->levels = (qapla_levels){0};
     watch->mounting = (qapla_mounting_check){0};
     watch->findings = (qapla_findings){0};
-    forget_machine(learner);
+    if (watch->is_checking_repair)
+        begin_commissioning(learner, 1);
+    else
+        start_afresh(learner);
 }
 
 void *qapla_vibration_retained(qapla_vibration *learner, size_t *bytes) {

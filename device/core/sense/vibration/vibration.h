@@ -183,7 +183,8 @@ void qapla_vibration_status(const qapla_vibration *learner, qapla_vibration_resu
 /* "This is normal now": clears the alarm and adds the machine's present behaviour to what is known. */
 void qapla_vibration_accept(qapla_vibration *learner);
 
-/* "Learn again": forgets all but run hours and starts, and commissions afresh. */
+/* "Learn again": forgets all but run hours and starts, and commissions afresh. After an alarm it forgets only once the
+ * machine has run, and not at all if it then cavitates. */
 void qapla_vibration_relearn(qapla_vibration *learner);
 
 /* All that a burst changes unless it sets `wants_checkpoint`, without pointers. To wake from deep sleep, load the last

@@ -31,6 +31,7 @@ typedef struct {
     qapla_levels levels;
     qapla_mounting_check mounting;
     qapla_commissioning commissioning;
+    bool is_checking_repair; /* "learn again" has ended an alarm, and the machine has not run since */
     qapla_queue queue;
     qapla_surprise surprise;
     qapla_lasting_change change;

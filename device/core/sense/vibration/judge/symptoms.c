@@ -76,7 +76,7 @@ void qapla_symptoms_find(const qapla_observation *seen, const qapla_recollection
             fmaxf(symptoms->low_rise_db, rise_db(&now->spectrum, &expected->spectrum, band, WINDOW_BANDS));
     symptoms->low_rise_db -= fmaxf(qapla_mean(symptoms->change_db, high), 0); /* a knock raises them all */
     symptoms->fall_db = greatest_fall_db(symptoms->change_db);
-    symptoms->mismatch_db = qapla_rms_about(symptoms->change_db, high, 0);
+    symptoms->mismatch_db = qapla_rms_about(symptoms->change_db, symptoms->is_resolved ? QAPLA_BANDS / 2 : high, 0);
 
     const bool has_lines = !isnan(symptoms->order_rise_db[QAPLA_ONCE]);
     db[QAPLA_SYMPTOM_SHAFT_RISE] = has_lines ? symptoms->order_rise_db[QAPLA_ONCE] : 0;

@@ -84,7 +84,9 @@ bool qapla_levels_learn(qapla_levels *levels, const qapla_spectrum *spectrum) {
 
     const float before = levels->running_power;
     levels->running_power = fmaxf(before, sustained);
-    return before > 0 && before <= BACKGROUND_SHARE * sustained;
+    const bool was_barely_felt =
+        before < CLEARLY_MORE_POWER * levels->noise_power && CLEARLY_MORE_POWER * before < sustained;
+    return before > 0 && (was_barely_felt || before <= BACKGROUND_SHARE * sustained);
 }
 
 static uint32_t add_saturating(uint32_t total, uint32_t more) {
@@ -122,6 +124,10 @@ qapla_run_step qapla_run_timer_advance(qapla_run_timer *timer, qapla_vibration_j
     journal->unchanged_s = changed ? 0 : add_saturating(journal->unchanged_s, (uint32_t)whole_s);
     step.spinning_up = running && timer->may_be_starting && !has_settled(timer, journal);
     return step;
+}
+
+bool qapla_has_long_been_idle(const qapla_vibration_journal *journal) {
+    return !journal->running && (float)journal->unchanged_s >= UNFELT_S;
 }
 
 void qapla_mounting_update(qapla_mounting_check *mounting, const qapla_vibration_journal *journal, float gravity_g) {

@@ -68,4 +68,6 @@ void qapla_mounting_update(qapla_mounting_check *mounting, const qapla_vibration
 /* True if the vibration ended as the sensor turned over, or if a machine that never stopped has long been still. */
 bool qapla_mounting_is_doubted(const qapla_mounting_check *mounting, const qapla_vibration_journal *journal);
 
+bool qapla_has_long_been_idle(const qapla_vibration_journal *journal);
+
 #endif

@@ -54,6 +54,19 @@ void qapla_memory_age(qapla_memory *memory) {
         duty->readings -= (duty->readings - 1) / QAPLA_RECENT_READINGS;
 }
 
+void qapla_memory_fade(qapla_memory *memory) {
+    for (qapla_duty *duty = memory->duties; duty < memory->duties + memory->count; duty++)
+        duty->readings = 1;
+}
+
+bool qapla_memory_knows_speed(const qapla_memory *memory, const qapla_reading *reading) {
+    float readings = 0;
+    for (const qapla_duty *duty = memory->duties; duty < memory->duties + memory->count; duty++)
+        if (fabsf(duty->mean.shaft_hz - reading->shaft_hz) < SAME_SPEED_SHARE * reading->shaft_hz)
+            readings += duty->readings;
+    return readings >= COMMISSIONING_BATCH;
+}
+
 void qapla_memory_complete(qapla_memory *memory, const qapla_reading *reading) {
     for (qapla_duty *duty = memory->duties; duty < memory->duties + memory->count; duty++) {
         qapla_reading *stored = &duty->mean;
@@ -87,6 +100,14 @@ float qapla_memory_spread_db(const qapla_memory *memory) {
         readings += duty->readings;
     }
     return sqrtf(squares / readings);
+}
+
+float qapla_memory_loudest_near_db(const qapla_memory *memory, unsigned band) {
+    float loudest_db = -INFINITY;
+    for (const qapla_duty *duty = memory->duties; duty < memory->duties + memory->count; duty++)
+        for (unsigned near = band - (band > 0); near <= band + 1 && near < QAPLA_BANDS; near++)
+            loudest_db = fmaxf(loudest_db, duty->mean.spectrum.db[near]);
+    return loudest_db;
 }
 
 float qapla_memory_distance_db2(const qapla_memory *memory, const qapla_spectrum *spectrum) {

@@ -21,6 +21,11 @@ typedef struct {
 void qapla_memory_add(qapla_memory *memory, const qapla_reading *reading);
 /* Lets what is stored count for a little less against the readings to come. */
 void qapla_memory_age(qapla_memory *memory);
+/* Lets each duty count as one reading. It stays while there is room, and does not blur what comes in its place. */
+void qapla_memory_fade(qapla_memory *memory);
+
+/* Whether more than a few readings were at this one's speed. A few may have taken another line for the shaft. */
+bool qapla_memory_knows_speed(const qapla_memory *memory, const qapla_reading *reading);
 
 /* A duty that earlier firmware stored takes what it lacks from a healthy reading of the same duty. It keeps its bands,
  * so slow wear still shows. */
@@ -29,6 +34,8 @@ void qapla_memory_complete(qapla_memory *memory, const qapla_reading *reading);
 /* These need a duty. The spread is the RMS distance of the duties from their mean: small for a steady machine. */
 void qapla_memory_mean(const qapla_memory *memory, qapla_spectrum *mean);
 float qapla_memory_spread_db(const qapla_memory *memory);
+/* The most that any duty has in this band or beside it. */
+float qapla_memory_loudest_near_db(const qapla_memory *memory, unsigned band);
 
 /* The mean squared difference from the most like spectrum, whatever its speed. Each band's part is capped, so that
  * a few bands with a fault in them do not decide it. */

@@ -73,6 +73,51 @@ static void ask(qapla_transformer *transformer, unsigned sequence) {
     }
 }
 
+static void hide_duty(qapla_transformer *transformer, unsigned sequence, uint32_t duty) {
+    transformer->questions[sequence].is_hidden[duty] = true;
+    memset(transformer->inputs + (sequence * transformer->memory->count + duty) * QAPLA_TOKEN_INPUTS, 0,
+           sizeof(float[QAPLA_TOKEN_INPUTS]));
+}
+
+/* From the nearest speed that is not hidden. Infinite if there is none. */
+static float nearest_gap_db(const qapla_memory *memory, const qapla_question *question) {
+    float nearest_db = INFINITY;
+    for (uint32_t duty = 0; duty < memory->count; duty++)
+        if (!question->is_hidden[duty] && !isnan(memory->duties[duty].mean.shaft_hz) &&
+            fabsf(question->gaps_db[duty]) < fabsf(nearest_db))
+            nearest_db = question->gaps_db[duty];
+    return nearest_db;
+}
+
+/* A far speed has its tones in other bands. Training teaches that only for readings like those that it has seen. */
+static void hide_far_speeds(qapla_transformer *transformer, unsigned sequence) {
+    const qapla_question *question = &transformer->questions[sequence];
+    const float reach_db = 2 * fabsf(nearest_gap_db(transformer->memory, question)) + CHANCE_DB * SLIP_SHARE;
+    for (uint32_t duty = 0; duty < transformer->memory->count; duty++)
+        if (fabsf(question->gaps_db[duty]) > reach_db)
+            hide_duty(transformer, sequence, duty);
+}
+
+/* Leaves the duty whose noise is most like the reading's in all bands. */
+static void hide_all_but_likest(qapla_transformer *transformer) {
+    const qapla_memory *memory = transformer->memory;
+    qapla_question *question = &transformer->questions[0];
+    uint32_t likest = memory->count;
+    float least = INFINITY;
+    for (uint32_t duty = 0; duty < memory->count; duty++) {
+        qapla_spectrum floor = memory->duties[duty].mean.floor;
+        for (unsigned band = 0; band < QAPLA_BANDS; band++)
+            floor.db[band] += BAND_SPEED_EXPONENT * question->gaps_db[duty];
+        const float distance = qapla_spectrum_distance_db2(&question->reading.floor, &floor);
+        if (!question->is_hidden[duty] && distance < least) {
+            least = distance;
+            likest = duty;
+        }
+    }
+    for (uint32_t duty = 0; duty < memory->count && likest < memory->count; duty++)
+        question->is_hidden[duty] = duty != likest;
+}
+
 /* A stored reading is part of the duty most like it, which would give the answer away. */
 static void hide(qapla_transformer *transformer, unsigned sequence, bool whole_speed) {
     const qapla_memory *memory = transformer->memory;
@@ -87,13 +132,9 @@ static void hide(qapla_transformer *transformer, unsigned sequence, bool whole_s
     }
     for (uint32_t duty = 0; duty < memory->count; duty++)
         question->is_speed_hidden |= whole_speed && duty != own && qapla_is_other_speed(question->gaps_db[duty]);
-    for (uint32_t duty = 0; duty < memory->count; duty++) {
-        question->is_hidden[duty] =
-            duty == own || (question->is_speed_hidden && !qapla_is_other_speed(question->gaps_db[duty]));
-        if (question->is_hidden[duty])
-            memset(transformer->inputs + (sequence * memory->count + duty) * QAPLA_TOKEN_INPUTS, 0,
-                   sizeof(float[QAPLA_TOKEN_INPUTS]));
-    }
+    for (uint32_t duty = 0; duty < memory->count; duty++)
+        if (duty == own || (question->is_speed_hidden && !qapla_is_other_speed(question->gaps_db[duty])))
+            hide_duty(transformer, sequence, duty);
 }
 
 /* What the outputs make of one group of levels. */
@@ -194,12 +235,16 @@ static void predict(qapla_transformer *transformer) {
 }
 
 void qapla_transformer_recall(qapla_transformer *transformer, const qapla_memory *memory, const qapla_reading *reading,
-                              qapla_recollection *recollection) {
+                              qapla_recall_choice choice, qapla_recollection *recollection) {
     qapla_question *question = &transformer->questions[0];
     transformer->memory = memory;
     question->reading = *reading;
     ask(transformer, 0);
+    const float gap_db = nearest_gap_db(memory, question);
+    hide_far_speeds(transformer, 0);
     predict(transformer);
+    if (choice == QAPLA_RECALL_LIKEST)
+        hide_all_but_likest(transformer);
     mixture mixes[QAPLA_LEVEL_GROUPS];
     float known;
     for (unsigned group = 0; group < QAPLA_LEVEL_GROUPS; group++)
@@ -213,11 +258,7 @@ void qapla_transformer_recall(qapla_transformer *transformer, const qapla_memory
         for (uint32_t duty = 0; duty < memory->count; duty++)
             recollection->chosen_gap_db +=
                 mixes[group].weights[duty] * fabsf(question->gaps_db[duty]) * 2 / QAPLA_BAND_GROUPS;
-    float nearest_db = INFINITY;
-    for (uint32_t duty = 0; duty < memory->count; duty++)
-        if (!isnan(memory->duties[duty].mean.shaft_hz) && fabsf(question->gaps_db[duty]) < fabsf(nearest_db))
-            nearest_db = question->gaps_db[duty];
-    recollection->gap_db = isnan(recollection->expected.shaft_hz) ? 0 : nearest_db;
+    recollection->gap_db = isnan(recollection->expected.shaft_hz) ? 0 : gap_db;
 }
 
 void qapla_transformer_train(qapla_transformer *transformer, const qapla_memory *memory, const qapla_practice *practice,
@@ -231,6 +272,7 @@ void qapla_transformer_train(qapla_transformer *transformer, const qapla_memory 
                              &transformer->questions[sequence].reading);
         ask(transformer, sequence);
         hide(transformer, sequence, sequence % 4 == 0);
+        hide_far_speeds(transformer, sequence);
     }
     const qapla_batch batch = {.values = transformer->inputs, .sequences = QAPLA_RECALL_BATCH, .length = memory->count};
     const qapla_step step = qapla_model_train(transformer->model, &batch, sequence_loss, transformer, LEARNING_RATE);
@@ -248,6 +290,7 @@ bool qapla_transformer_has_diverged(qapla_transformer *transformer, const qapla_
         qapla_reading_unpack(&practice->readings[probe * practice->count / DIVERGENCE_PROBES],
                              &transformer->questions[0].reading);
         ask(transformer, 0);
+        hide_far_speeds(transformer, 0);
         predict(transformer);
         loss += sequence_loss(transformer, 0, transformer->outputs, NULL) / DIVERGENCE_PROBES;
     }

@@ -1,6 +1,7 @@
 /* The transformer chooses which stored duties a reading should resemble. Each duty is a token, told how far its speed
  * and its low bands are from the reading's. It answers with a weight and a speed exponent for each group of levels.
- * It never sees the high bands, and it can only mix what was healthy, so no training can explain damage away. */
+ * It never sees the high bands, and it can only mix what was healthy at a near speed, so no training can explain damage
+ * away. */
 #ifndef QAPLA_SENSE_VIBRATION_RECALL_TRANSFORMER_INTERNAL_H
 #define QAPLA_SENSE_VIBRATION_RECALL_TRANSFORMER_INTERNAL_H
 
@@ -52,6 +53,11 @@ typedef struct {
     float chosen_gap_db;    /* the mean size of that gap to the duties that were chosen for the upper bands */
 } qapla_recollection;
 
+typedef enum {
+    QAPLA_RECALL_MIXED,  /* as the transformer weighs the duties, by the speed and the low bands */
+    QAPLA_RECALL_LIKEST, /* the one duty of a near speed that the reading is most like in all bands */
+} qapla_recall_choice;
+
 /* Beyond the struct itself. */
 size_t qapla_transformer_memory_bytes(void);
 uint32_t qapla_transformer_parameters(void);
@@ -62,7 +68,7 @@ void qapla_transformer_reset(qapla_transformer *transformer, uint32_t seed);
 
 /* The memory must hold a duty. */
 void qapla_transformer_recall(qapla_transformer *transformer, const qapla_memory *memory, const qapla_reading *reading,
-                              qapla_recollection *recollection);
+                              qapla_recall_choice choice, qapla_recollection *recollection);
 
 /* One step: predicts some readings, each with its own duty hidden, and a few with their whole speed hidden. */
 void qapla_transformer_train(qapla_transformer *transformer, const qapla_memory *memory, const qapla_practice *practice,

@@ -38,6 +38,7 @@ qapla_part qapla_vibration_part(qapla_vibration *learner, unsigned index) {
         PART(TAG_ERRORS, 1, knowledge->errors),
         PART(TAG_LASTING_CHANGE, 1, watch->change),
         PART(TAG_ALARM_NAME, 1, watch->named),
+        PART(TAG_IS_CHECKING_REPAIR, 1, watch->is_checking_repair),
         PART(TAG_TRANSFORMER, 3, transformer->state),
         {TAG_WEIGHTS, 3, weights.bytes, weights.size},
         {TAG_OPTIMIZER, 3, optimizer.bytes, optimizer.size},

@@ -45,6 +45,7 @@ typedef enum {
     TAG_ERRORS = 88,
     TAG_LASTING_CHANGE = 89,
     TAG_ALARM_NAME = 90,
+    TAG_IS_CHECKING_REPAIR = 91,
 
     /* The model, which is used whole or not at all. */
     FIRST_MODEL_TAG = 128,
