@@ -144,10 +144,9 @@ static void train_likeness(soil_forecaster *forecaster) {
     }
 }
 
-void qapla_forecaster_train(soil_forecaster *forecaster, const soil_history *history, const soil_scale *scale) {
-    (void)scale;
+void qapla_forecaster_train(soil_forecaster *forecaster, uint32_t lived_h) {
     static const uint32_t SPEED_OF_TURN[] = {0, 1, 0, 2};
-    uint32_t sequences = 0, lived = at_most(history->clock.hours, HISTORY_H) / CASE_STRIDE_H;
+    uint32_t sequences = 0, lived = at_most(lived_h, HISTORY_H) / CASE_STRIDE_H;
     for (uint32_t draw = 0;
          draw < DRAWS_A_SEQUENCE * STEP_SEQUENCES && sequences < STEP_SEQUENCES && lived > 2 * CASES_A_DAY; draw++) {
         /* Half of the draws fall in the newest eighth. */

@@ -43,7 +43,7 @@ void qapla_forecaster_init(soil_forecaster *forecaster, void *memory, const qapl
 void qapla_forecaster_reset(soil_forecaster *forecaster, uint32_t seed);
 
 /* These two need the memory to have been recalled. No step is taken if it holds no drying to learn from. */
-void qapla_forecaster_train(soil_forecaster *forecaster, const soil_history *history, const soil_scale *scale);
+void qapla_forecaster_train(soil_forecaster *forecaster, uint32_t lived_h);
 soil_forecast qapla_forecaster_predict(soil_forecaster *forecaster, qapla_soil_variant variant);
 
 #endif

@@ -102,7 +102,7 @@ static void train_batch(qapla_soil *soil, qapla_effort effort) {
     uint32_t due_h = at_most(tracking->untrained_h, 2 * BATCH_H);
     uint32_t retraining = at_most(soil->retraining_steps, RETRAINING_STEPS_A_READING / divisor);
     for (uint32_t steps = retraining + (learns && sound ? due_h / divisor / HOURS_A_STEP : 0); steps > 0; steps--) {
-        qapla_forecaster_train(&soil->forecaster, &soil->history, &tracking->scale);
+        qapla_forecaster_train(&soil->forecaster, soil->history.clock.hours);
     }
     soil->retraining_steps -= retraining;
     tracking->batch_hour = soil->history.clock.hours;
