@@ -1,7 +1,6 @@
 """Keeps each node's routine up to date, from the runs and waterings that its stored reports reveal."""
 
 import json
-from statistics import median
 
 from qapla_gateway.clock import DAY_S
 from qapla_gateway.logic.diary import FEW, LONG_GAP_S, NOTICED_WITHIN_S, Diary
@@ -80,6 +79,6 @@ def _allow_for_unnoticed_water(
         diary.runs.append((due_at, due_at))
         return expect(diary.runs, diary.unheard, diary.running, diary.was_regular_at)
     lows = [low for start, _ in diary.runs[-FEW:] if (low := tx.value(LOW_BEFORE, node_id, start)) is not None]
-    if lows and moisture is not None and moisture >= median(lows):
+    if lows and moisture is not None and moisture >= sorted(lows)[len(lows) // 4]:
         routine.late_at = diary.read_until + 1
     return routine

@@ -144,6 +144,17 @@ def test_a_routine_that_broke_in_an_outage_is_late_at_the_first_report(farm, sub
     assert late[0] == at(13, 0.5)
 
 
+def test_a_plot_is_not_late_while_it_is_no_drier_than_it_often_gets(farm):
+    watered = plot(runs_on(range(0, 25, 3)))
+
+    def with_a_hot_spell(now):
+        fields = watered(now)
+        fields["soil"]["moisture"] -= 0.005 * fields["plot"]["watered_ago_s"] / DAY_S * (at(9, 7) < now < at(18, 7))
+        return fields
+
+    assert play(farm, range(31), with_a_hot_spell)[0] == pytest.approx(at(28, 18), abs=3 * HOUR_S)
+
+
 def test_rain_excuses_the_next_watering(farm):
     waterings = sorted(runs_on({*range(16)} - {11}) + runs_on([10], [17]))
     assert not play(farm, range(16), plot(waterings))
