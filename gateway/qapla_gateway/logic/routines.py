@@ -1,6 +1,7 @@
 """Keeps each node's routine up to date, from the runs and waterings that its stored reports reveal."""
 
 import json
+from statistics import median
 
 from qapla_gateway.clock import DAY_S
 from qapla_gateway.logic.diary import FEW, LONG_GAP_S, NOTICED_WITHIN_S, Diary
@@ -9,6 +10,7 @@ from qapla_gateway.store.transaction import Row, Transaction
 from qapla_gateway.wire.report import Report
 
 KEPT_S, KEPT_RUNS = 60 * DAY_S, 250
+MOIST_AFTER_WATER_S = 2 * DAY_S  # Soil that is no drier than usual so long after its turn has had water.
 REPORTS = """SELECT time, node, state, lost_before, running, stretch_s, moisture, watered, watered_at FROM reports
     WHERE node_id = ? AND time > ? AND time <= ? AND kind = ? ORDER BY time"""
 GOT_WETTER = f"""SELECT avg(iif(time > ?2 + {ON_TIME_S}, moisture, NULL)) > avg(iif(time < ?2, moisture, NULL))
@@ -75,10 +77,12 @@ def _allow_for_unnoticed_water(
 ) -> Routine:
     """A watering on wet soil may be too small a rise to count, and so may the rain that makes a timer skip."""
     due_at = (routine.late_at or 0) - GRACE_S
-    if routine.is_regular and tx.value(GOT_WETTER, node_id, due_at):
+    lows = [low for start, _ in diary.runs[-FEW:] if (low := tx.value(LOW_BEFORE, node_id, start)) is not None]
+    is_moist = bool(lows) and moisture is not None and moisture >= median(lows)
+    has_stayed_moist = is_moist and diary.read_until > due_at + MOIST_AFTER_WATER_S
+    if routine.is_regular and (has_stayed_moist or tx.value(GOT_WETTER, node_id, due_at)):
         diary.runs.append((due_at, due_at))
         return expect(diary.runs, diary.unheard, diary.running, diary.was_regular_at)
-    lows = [low for start, _ in diary.runs[-FEW:] if (low := tx.value(LOW_BEFORE, node_id, start)) is not None]
-    if lows and moisture is not None and moisture >= sorted(lows)[len(lows) // 4]:
+    if is_moist:
         routine.late_at = diary.read_until + 1
     return routine

@@ -144,15 +144,11 @@ def test_a_routine_that_broke_in_an_outage_is_late_at_the_first_report(farm, sub
     assert late[0] == at(13, 0.5)
 
 
-def test_a_plot_is_not_late_while_it_is_no_drier_than_it_often_gets(farm):
-    watered = plot(runs_on(range(0, 25, 3)))
-
-    def with_a_hot_spell(now):
-        fields = watered(now)
-        fields["soil"]["moisture"] -= 0.005 * fields["plot"]["watered_ago_s"] / DAY_S * (at(9, 7) < now < at(18, 7))
-        return fields
-
-    assert play(farm, range(31), with_a_hot_spell)[0] == pytest.approx(at(28, 18), abs=3 * HOUR_S)
+def test_soil_that_stays_moist_for_days_after_its_turn_was_watered_unseen(farm):
+    runs = runs_on(range(0, 41, 5))
+    truth, noticed = plot([*runs[:6], (at(29, 2), at(29, 4)), *runs[7:]]), plot([*runs[:6], *runs[7:]])
+    gap = (at(28, 12), at(29, 12))
+    assert not play(farm, range(42), lambda now: noticed(now) | {"soil": truth(now)["soil"]}, unheard=gap)
 
 
 def test_rain_excuses_the_next_watering(farm):
