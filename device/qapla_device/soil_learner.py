@@ -8,13 +8,7 @@ from qapla_device import parts
 from qapla_device.core import ffi, lib
 from qapla_device.results import SoilResult
 
-VARIANTS = (
-    "as_shipped",
-    "stop_after_commissioning",
-    "untrained_transformer",
-    "guards_alone",
-    "no_attention",
-)
+VARIANTS = ("as_shipped", "untrained", "no_attention")
 
 
 def _constant(name: str) -> int:

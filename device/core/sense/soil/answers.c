@@ -1,11 +1,5 @@
 #include "sense/soil/soil_internal.h"
 
-static void reconsider(qapla_soil *soil) {
-    state_evidence evidence = qapla_soil_evidence(soil);
-    qapla_states_reconsider(&soil->retained.tracking.states, &evidence);
-    qapla_soil_describe(soil);
-}
-
 bool qapla_soil_allows_refill_point(const qapla_soil *soil, float moisture) {
     return isnan(moisture) || is_possible(soil->config.unit, moisture);
 }
@@ -17,7 +11,8 @@ bool qapla_soil_set_refill_point(qapla_soil *soil, float moisture) {
     qapla_history_catch_up(&soil->history, &soil->retained.recent);
     soil->retained.answers.refill_point = moisture;
     soil->retained.answers.accepted_low = NAN;
-    reconsider(soil);
+    qapla_states_reconsider(soil);
+    qapla_soil_describe(soil);
     return true;
 }
 
@@ -70,14 +65,12 @@ void qapla_soil_accept_as_normal(qapla_soil *soil) {
     qapla_history_catch_up(&soil->history, &retained->recent);
     if (isnan(retained->tracking.temperature_c)) {
         retained->tracking.thermometer.health = THERMOMETER_NONE; /* It has been taken away. */
-        retained->result.temperature_doubted = false;
     }
     if (state == QAPLA_SOIL_SENSOR_FAULT) {
         accept_probe(soil);
-        qapla_soil_describe(soil);
     } else if (state == QAPLA_SOIL_WATERLOGGED) {
         retained->answers.accepted_high = retained->result.moisture;
-        reconsider(soil);
+        qapla_states_reconsider(soil);
     } else if (state == QAPLA_SOIL_WATER_SOON || state == QAPLA_SOIL_WATER_NOW) {
         /* Far enough down that the next three days do not bring the same call again. */
         const qapla_soil_result *result = &retained->result;
@@ -85,6 +78,7 @@ void qapla_soil_accept_as_normal(qapla_soil *soil) {
         retained->answers.accepted_low =
             from_working_scale(unit, to_working_scale(unit, low) - retained->tracking.scale.watering_rise);
         retained->answers.refill_point = NAN;
-        reconsider(soil);
+        qapla_states_reconsider(soil);
     }
+    qapla_soil_describe(soil);
 }

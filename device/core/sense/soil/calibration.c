@@ -1,4 +1,4 @@
-#include "sense/soil/calibration_internal.h"
+#include "sense/soil/forecast_internal.h"
 
 static const float AIMED_MISSES = 0.15f, WIDENING_RATE = 0.1f; /* fitted: under a fifth, as unseen showers add misses */
 static const float TRUSTED_LOSS = 0.95f, USELESS_LOSS = 1.4f;  /* fitted: between them a forecast fades to no change */

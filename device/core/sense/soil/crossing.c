@@ -1,4 +1,4 @@
-#include "sense/soil/crossing_internal.h"
+#include "sense/soil/forecast_internal.h"
 
 enum { DRY_DAYS = WEEK_H / DAY_H };
 static const float FAST_PACE = 1.25f, SLOW_PACE = 0.5f; /* fitted: recent drying, in hotter and duller weather */

@@ -1,4 +1,4 @@
-#include "sense/soil/forecaster_internal.h"
+#include "sense/soil/forecast_internal.h"
 
 /* All of these are fitted. */
 enum { DRAWS_A_SEQUENCE = 8, AVERAGED_STEPS = 20 };
@@ -184,7 +184,7 @@ soil_forecast qapla_forecaster_predict(soil_forecaster *forecaster, qapla_soil_v
     const float *key = forecaster->inputs[0][CONTEXT_DAYS - 1], activity = memory->activity[0];
     fill_sequence(forecaster, 0, 0);
     qapla_batch batch = {.values = &forecaster->inputs[0][0][0], .sequences = 1, .length = CONTEXT_DAYS};
-    if (variant != QAPLA_SOIL_GUARDS_ALONE) {
+    if (variant != QAPLA_SOIL_UNTRAINED) {
         qapla_model_predict_with(forecaster->model, forecaster->averaged.bytes, &batch, outputs[0]);
     }
     qapla_lookup lookup = lookup_of(forecaster, key);

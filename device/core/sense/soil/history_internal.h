@@ -87,4 +87,21 @@ static inline float qapla_history_lowest(const soil_history *history, uint32_t a
 /* Of 24 hourly values, so that neither a glitch nor a daily wave shows in it. */
 float qapla_day_median(const float *hourly);
 
+/* What is large and what is small for this probe, from quantiles of its history (scale.c). All zeros at first. */
+typedef struct {
+    float changes[KEPT_CHANGES]; /* the sizes of the latest ones between readings */
+    uint32_t change_count;
+    float resolution;       /* 0 before the first change */
+    float low, high;        /* the usual range */
+    float today, yesterday; /* the medians of the last two days */
+    float range;            /* from low to high, and never zero */
+    float noise;            /* a change that noise, rounding and the daily wave do not reach */
+    float notable_rise;     /* one that may be water: drying is not learned across it */
+    float watering_rise;    /* one that must be */
+} soil_scale;
+
+void qapla_scale_see_change(soil_scale *scale, float change);
+/* `capacity`, which may be NAN, keeps the scale from shrinking in a drought that outlasts the history. */
+void qapla_scale_update(soil_scale *scale, const soil_history *history, float capacity);
+
 #endif

@@ -2,7 +2,7 @@
 #ifndef QAPLA_SENSE_SOIL_LEVELS_INTERNAL_H
 #define QAPLA_SENSE_SOIL_LEVELS_INTERNAL_H
 
-#include "sense/soil/scale_internal.h"
+#include "sense/soil/history_internal.h"
 
 /* All zeros is a plot that has had none. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "sense/soil/memory_internal.h"
+#include "sense/soil/forecast_internal.h"
 
 static const float USUAL_ACTIVITY = 0.16f, LEAST_ACTIVITY = 0.005f; /* fitted: of the range */
 static const float LARGEST_CHANGE = 3;                              /* fitted: in activities */

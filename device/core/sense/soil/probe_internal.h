@@ -2,7 +2,7 @@
 #ifndef QAPLA_SENSE_SOIL_PROBE_INTERNAL_H
 #define QAPLA_SENSE_SOIL_PROBE_INTERNAL_H
 
-#include "sense/soil/scale_internal.h"
+#include "sense/soil/history_internal.h"
 
 typedef enum {
     PROBE_TRUSTED,

@@ -1,20 +1,11 @@
 #include "sense/soil/soil_internal.h"
 
-static float level_now(const qapla_soil *soil) {
-    return to_working_scale(soil->config.unit, soil->retained.tracking.probe.believed);
-}
-
 /* A change on the working scale, as it would read at the present level. */
 static float in_probe_unit(const qapla_soil *soil, float change) {
     qapla_soil_unit unit = soil->config.unit;
     float now = level_now(soil);
     return unit == QAPLA_SOIL_UNIT_KPA ? from_working_scale(unit, now) - from_working_scale(unit, now - change)
                                        : change;
-}
-
-/* A probe that is recovering from a fault is forecast as soon as it is believed. */
-static bool has_forecast(const soil_tracking *tracking) {
-    return tracking->followed_hour >= 2 * DAY_H && tracking->probe.health != PROBE_FAILED;
 }
 
 static qapla_soil_band moisture_at(const qapla_soil *soil, int horizon) {
@@ -29,41 +20,6 @@ static qapla_soil_band moisture_at(const qapla_soil *soil, int horizon) {
     float excess = horizon == IN_A_DAY && high - low > widest ? 1 - widest / (high - low) : 0;
     return (qapla_soil_band){fminf(low + excess * (median - low), median), median,
                              fmaxf(high - excess * (high - median), median)};
-}
-
-static bool can_foresee(const soil_tracking *tracking, const plot_levels *levels) {
-    return has_forecast(tracking) && isfinite(levels->refill) && !is_cold(tracking);
-}
-
-static float since_watering_h(const soil_tracking *tracking, uint32_t hour, float if_never) {
-    return tracking->waterings.watered_hour > 0 ? (float)(hour - tracking->waterings.watered_hour) : if_never;
-}
-
-/* A day's median is half a day old, so half a day's drying comes off it. Published tensions are for plain readings. */
-static float smoothed(const soil_history *history, const soil_scale *scale, float moisture) {
-    float dip = scale->today - fmaxf(0, scale->yesterday - scale->today) / 2 - moisture;
-    return moisture + (history->unit == QAPLA_SOIL_UNIT_KPA ? 0 : clamp(dip, 0, scale->noise / 2));
-}
-
-state_evidence qapla_soil_evidence(const qapla_soil *soil) {
-    const soil_tracking *tracking = &soil->retained.tracking;
-    const soil_scale *scale = &tracking->scale;
-    plot_levels levels = levels_in_use(soil);
-    float moisture = level_now(soil), without_wave = smoothed(&soil->history, scale, moisture);
-    float half_way = levels.capacity > levels.refill ? (levels.capacity - levels.refill) / 2 : INFINITY;
-    /* Drying may have stalled since the recent pace was measured, so a notification rests on the forecast alone. */
-    qapla_soil_band due_h = qapla_crossing_h(&tracking->forecast, (recent_drying){0, 0}, without_wave - levels.refill);
-    return (state_evidence){
-        .moisture = moisture,
-        .smoothed = without_wave,
-        .recent_low = qapla_history_lowest(&soil->history, 0, SOON_H),
-        .water_in_h = can_foresee(tracking, &levels) ? due_h.p50 : INFINITY,
-        .since_watering_h = since_watering_h(tracking, soil->history.clock.hours, INFINITY),
-        .margin = fminf(scale->watering_rise, fmaxf(half_way, FLICKER_STEPS * scale->resolution)),
-        .flood = qapla_standing_water(&levels, &soil->history, scale),
-        .cold = is_cold(tracking),
-        .levels = levels,
-    };
 }
 
 static void describe_levels(const qapla_soil *soil, plot_levels levels, qapla_soil_result *result) {
@@ -106,7 +62,7 @@ void qapla_soil_describe(qapla_soil *soil) {
                          : is_sound && can_foresee(tracking, &levels)
                              ? qapla_crossing_h(&tracking->forecast, tracking->drying, level_now(soil) - levels.refill)
                              : (qapla_soil_band){NAN, NAN, NAN};
-    result->since_watering_h = since_watering_h(tracking, soil->retained.recent.clock.hours, NAN);
+    result->since_watering_h = isfinite(since_watering_h(soil)) ? since_watering_h(soil) : NAN;
     result->watered_too_deep = tracking->deeper.too_deep;
 
     result->phase = !is_commissioned(tracking) ? QAPLA_LEARNER_COMMISSIONING

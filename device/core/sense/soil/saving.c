@@ -21,15 +21,8 @@ qapla_part qapla_soil_part(qapla_soil *soil, unsigned index) {
     return index < sizeof parts / sizeof *parts ? parts[index] : (qapla_part){0};
 }
 
-static uint32_t bits_of(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
 static void read_level(qapla_soil *soil, qapla_part_reader *reader, uint8_t tag, float *value) {
-    uint32_t bits = qapla_part_number(reader, tag, bits_of(*value));
-    memcpy(value, &bits, sizeof bits);
+    qapla_part_load(reader, (qapla_part)PART(tag, 1, *value));
     *value = is_possible(soil->config.unit, *value) || *value == 0 ? *value : NAN;
 }
 
@@ -40,11 +33,12 @@ static qapla_soil_state plot_state(const soil_tracking *tracking) {
 
 void qapla_soil_write_journal(const qapla_soil *soil, qapla_part_writer *writer) {
     const soil_retained *retained = &soil->retained;
+    soil_answers answers = retained->answers;
     qapla_part_write_number(writer, TAG_STATE, plot_state(&retained->tracking), 1);
     qapla_part_write_number(writer, TAG_FAULT, retained->tracking.probe.fault, 1);
-    qapla_part_write_number(writer, TAG_USER_REFILL_POINT, bits_of(retained->answers.refill_point), 4);
-    qapla_part_write_number(writer, TAG_ACCEPTED_LOW, bits_of(retained->answers.accepted_low), 4);
-    qapla_part_write_number(writer, TAG_ACCEPTED_HIGH, bits_of(retained->answers.accepted_high), 4);
+    qapla_part_write(writer, (qapla_part)PART(TAG_USER_REFILL_POINT, 1, answers.refill_point));
+    qapla_part_write(writer, (qapla_part)PART(TAG_ACCEPTED_LOW, 1, answers.accepted_low));
+    qapla_part_write(writer, (qapla_part)PART(TAG_ACCEPTED_HIGH, 1, answers.accepted_high));
     qapla_part_write_number(writer, TAG_UNIT, soil->config.unit, 1);
 }
 
@@ -117,6 +111,7 @@ bool qapla_soil_load(qapla_soil *soil, qapla_part_reader *checkpoint) {
 }
 
 void qapla_soil_resume(qapla_soil *soil, qapla_part_reader *journal) {
+    qapla_history_catch_up(&soil->history, &soil->retained.recent);
     journal->untagged = qapla_soil_untagged_journal;
     read_journal(soil, journal);
     qapla_soil_describe(soil);

@@ -1,4 +1,4 @@
-#include "sense/soil/scale_internal.h"
+#include "sense/soil/history_internal.h"
 
 /* Five hours do not divide a day, so every time of day is sampled. */
 enum { STRIDE_H = 5 };

@@ -48,15 +48,15 @@ static void take_temperature(qapla_soil *soil, float temperature_c, float elapse
 static void follow_plot(qapla_soil *soil, uint32_t age_h) {
     soil_retained *retained = &soil->retained;
     soil_tracking *tracking = &retained->tracking;
-    state_evidence evidence = qapla_soil_evidence(soil);
+    plot_levels levels = levels_in_use(soil);
     bool flooded = tracking->states.waterlogged.on,
          asking = tracking->states.water_now.on || tracking->states.water_soon.on;
     bool watered = !flooded && qapla_waterings_follow(&tracking->waterings, &soil->history, &tracking->scale, age_h,
                                                       retained->levels.capacity[0], asking);
     retained->result.watering_noticed = watered;
-    qapla_deeper_follow(&tracking->deeper, &tracking->scale, watered, watered ? 0 : evidence.since_watering_h);
+    qapla_deeper_follow(&tracking->deeper, &tracking->scale, watered, since_watering_h(soil));
     qapla_levels_follow(&retained->levels, &soil->history, &tracking->scale, &tracking->deeper, &tracking->waterings,
-                        evidence.flood == WATER_STANDS || flooded);
+                        flooded || qapla_standing_water(&levels, &soil->history, &tracking->scale) == WATER_STANDS);
     /* A probe that has never moved has taught nothing, and neither has a gap. */
     if (tracking->scale.change_count > 0) {
         tracking->commissioned_h = at_most(tracking->commissioned_h + at_most(age_h, DAY_H), COMMISSIONING_H);
@@ -92,16 +92,14 @@ static uint32_t take_moisture(qapla_soil *soil, float before) {
 
 static void train_batch(qapla_soil *soil, qapla_effort effort) {
     soil_tracking *tracking = &soil->retained.tracking;
-    qapla_soil_variant variant = soil->config.variant;
-    bool learns = variant != QAPLA_SOIL_UNTRAINED_TRANSFORMER && variant != QAPLA_SOIL_GUARDS_ALONE &&
-                  !(variant == QAPLA_SOIL_STOP_AFTER_COMMISSIONING && is_commissioned(tracking));
-    bool sound = !is_holding(tracking) && tracking->probe.health == PROBE_TRUSTED;
+    bool learns = soil->config.variant != QAPLA_SOIL_UNTRAINED && !is_holding(tracking) &&
+                  tracking->probe.health == PROBE_TRUSTED;
     uint32_t divisor = effort == QAPLA_EFFORT_FULL      ? 1
                        : effort == QAPLA_EFFORT_REDUCED ? LOW_BATTERY_DIVISOR
                                                         : UINT16_MAX;
     uint32_t due_h = at_most(tracking->untrained_h, 2 * BATCH_H);
     uint32_t retraining = at_most(soil->retraining_steps, RETRAINING_STEPS_A_READING / divisor);
-    for (uint32_t steps = retraining + (learns && sound ? due_h / divisor / HOURS_A_STEP : 0); steps > 0; steps--) {
+    for (uint32_t steps = retraining + (learns ? due_h / divisor / HOURS_A_STEP : 0); steps > 0; steps--) {
         qapla_forecaster_train(&soil->forecaster, soil->history.clock.hours);
     }
     soil->retraining_steps -= retraining;
@@ -111,7 +109,7 @@ static void train_batch(qapla_soil *soil, qapla_effort effort) {
 
 static void forecast(qapla_soil *soil) {
     soil_tracking *tracking = &soil->retained.tracking;
-    qapla_soil_variant variant = soil->retraining_steps > 0 ? QAPLA_SOIL_GUARDS_ALONE : soil->config.variant;
+    qapla_soil_variant variant = soil->retraining_steps > 0 ? QAPLA_SOIL_UNTRAINED : soil->config.variant;
     soil_forecast raw = qapla_forecaster_predict(&soil->forecaster, variant);
     if (!is_holding(tracking)) {
         qapla_calibration_update(&tracking->calibration, &soil->history, &tracking->scale, &raw);
@@ -192,8 +190,7 @@ const qapla_soil_result *qapla_soil_observe(qapla_soil *soil, const qapla_soil_r
         forecast(soil);
     }
     if (believed) {
-        state_evidence evidence = qapla_soil_evidence(soil);
-        qapla_states_see_moisture(&tracking->states, &evidence, elapsed_s);
+        qapla_states_see_moisture(soil, elapsed_s);
     }
     qapla_history_copy_recent(history, &soil->retained.recent);
     qapla_soil_describe(soil);

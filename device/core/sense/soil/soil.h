@@ -40,9 +40,7 @@ typedef enum {
 /* Everything but the first is for the ablation. */
 typedef enum {
     QAPLA_SOIL_AS_SHIPPED,
-    QAPLA_SOIL_STOP_AFTER_COMMISSIONING,
-    QAPLA_SOIL_UNTRAINED_TRANSFORMER,
-    QAPLA_SOIL_GUARDS_ALONE, /* no transformer, and no training */
+    QAPLA_SOIL_UNTRAINED,    /* the trend without the transformer, and attention with its first weights */
     QAPLA_SOIL_NO_ATTENTION, /* every remembered hour has the same weight */
 } qapla_soil_variant;
 

@@ -1,11 +1,21 @@
-/* The learner's memory, shared by the path of a reading (soil.c), its result (result.c) and the answers (answers.c). */
+/* The learner's memory, shared by the path of a reading (soil.c), the plot's state, the result and the answers. */
 #ifndef QAPLA_SENSE_SOIL_SOIL_INTERNAL_H
 #define QAPLA_SENSE_SOIL_SOIL_INTERNAL_H
 
-#include "sense/soil/calibration_internal.h"
-#include "sense/soil/crossing_internal.h"
+#include "sense/soil/forecast_internal.h"
+#include "sense/soil/levels_internal.h"
 #include "sense/soil/probe_internal.h"
-#include "sense/soil/states_internal.h"
+
+typedef struct {
+    bool on;
+    bool contradicted; /* the evidence is for the other position */
+    float contradicted_s;
+} soil_latch;
+
+/* All zeros is a plot with nothing the matter. */
+typedef struct {
+    soil_latch frozen, waterlogged, water_now, water_soon;
+} soil_states;
 
 /* What a replay of the history can rebuild. saving.c stores it as one part, so a change needs a new version. */
 typedef struct {
@@ -68,9 +78,31 @@ static inline bool is_cold(const soil_tracking *tracking) {
     return tracking->states.frozen.on || believed_temperature_c(tracking) <= NEAR_FREEZING_C;
 }
 
+static inline float level_now(const qapla_soil *soil) {
+    return to_working_scale(soil->config.unit, soil->retained.tracking.probe.believed);
+}
+
+/* A probe that is recovering from a fault is forecast as soon as it is believed. */
+static inline bool has_forecast(const soil_tracking *tracking) {
+    return tracking->followed_hour >= 2 * DAY_H && tracking->probe.health != PROBE_FAILED;
+}
+
+static inline bool can_foresee(const soil_tracking *tracking, const plot_levels *levels) {
+    return has_forecast(tracking) && isfinite(levels->refill) && !is_cold(tracking);
+}
+
+static inline float since_watering_h(const qapla_soil *soil) {
+    uint32_t watered_hour = soil->retained.tracking.waterings.watered_hour;
+    return watered_hour > 0 ? (float)(soil->history.clock.hours - watered_hour) : INFINITY;
+}
+
+void qapla_states_see_temperature(soil_states *states, float temperature_c, float elapsed_s);
+void qapla_states_see_moisture(qapla_soil *soil, float elapsed_s);
+/* For when the user has moved a level: each state follows the evidence at once. */
+void qapla_states_reconsider(qapla_soil *soil);
+qapla_soil_state qapla_states_current(const soil_states *states, bool can_judge);
+
 /* Fills in all of the result that follows from what has been learned. */
 void qapla_soil_describe(qapla_soil *soil);
-/* The history must have caught up. */
-state_evidence qapla_soil_evidence(const qapla_soil *soil);
 
 #endif

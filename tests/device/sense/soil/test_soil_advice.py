@@ -26,7 +26,7 @@ either_unit = pytest.mark.parametrize("unit", ["vwc", "raw"])
 
 
 def untrained(unit="vwc"):
-    return Learner(unit=unit, variant="guards_alone")
+    return Learner(unit=unit, variant="untrained")
 
 
 def played(site, unit=None):

@@ -20,14 +20,13 @@ def skills(moisture, **options):
 
 def test_training_and_attention_are_what_earn_the_skill():
     moisture = watered_every(days=4, cycles=12)
-    trained, untrained, alone, unweighted = (
-        skills(moisture, variant=variant)[0].skill
-        for variant in ("as_shipped", "untrained_transformer", "guards_alone", "no_attention")
+    trained, untrained, unweighted = (
+        skills(moisture, variant=variant)[0].skill for variant in ("as_shipped", "untrained", "no_attention")
     )
     assert trained > 0.7
     assert trained > unweighted + 0.15
-    # Both of these still attend, with their first weights, and so leave less than 0.17 of skill to be earned.
-    assert 1 - trained < (1 - max(untrained, alone)) / 2
+    # Untrained, it still attends with its first weights, and so leaves less than 0.17 of skill to be earned.
+    assert 1 - trained < (1 - untrained) / 2
 
 
 def test_real_irrigated_plots_are_forecast_well_and_their_bands_hold():
@@ -113,11 +112,6 @@ def test_a_low_battery_trains_less_or_not_at_all():
         assert learner.status().in_24_h
     assert steps["reduced"] == pytest.approx(steps["full"] / 4, abs=2)
     assert steps["none"] == 0 < steps["reduced"]
-
-
-def test_the_ablation_can_stop_training_when_commissioning_ends():
-    results = Learner(variant="stop_after_commissioning").observe_hourly(drying(0.35, 0.005, 10))
-    assert 0 < results[8 * 24].steps == results[-1].steps
 
 
 @pytest.mark.sanitized

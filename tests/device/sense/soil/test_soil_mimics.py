@@ -16,7 +16,7 @@ def read(seed, water, temperature_c=math.nan):
     """The seed picks the probe's unit, resolution and noise."""
     rng, (unit, offset, gain, step) = np.random.default_rng(seed), SCALES[seed % len(SCALES)]
     moisture = np.round((offset + gain * (water + rng.normal(0, rng.uniform(0, 0.001), len(water)))) / step) * step
-    learner = Learner(unit=unit, variant="guards_alone")
+    learner = Learner(unit=unit, variant="untrained")
     return [learner.observe(*pair) for pair in np.broadcast(moisture, temperature_c)]
 
 

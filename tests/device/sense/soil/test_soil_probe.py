@@ -117,7 +117,7 @@ def test_accepting_a_flat_reading_as_normal_ends_the_fault():
 @pytest.mark.parametrize("name", ["uscrn_co_*", "uscrn_nv_*", "tomst_*"])
 def test_a_real_year_has_no_probe_fault_and_few_alerts(name):
     (site,) = load_sites(needs.shared("data/soil"), name)
-    raised = alerts(list(play(site, Learner(variant="guards_alone")).values()))
+    raised = alerts(list(play(site, Learner(variant="untrained")).values()))
     assert "water_now" in raised
     assert not {"sensor_fault", "waterlogged"} & set(raised)
     assert len(raised) <= 12
