@@ -23,7 +23,7 @@ static const float RANGE_TAIL = 0.02f;            /* fitted: the share of hours 
 static const float RISE_SHARE_OF_RANGE = 0.08f;   /* fitted */
 static const float RISE_SHARE_OF_READING = 0.04f; /* fitted */
 static const float NOISE_QUARTILES = 6;           /* physical: 5.7 deviations of white noise */
-static const float SUDDEN_SHARE = 0.95f;      /* fitted: of a rise, which a daily wave does not make within SUDDEN_H */
+static const float SUDDEN_SHARE = 0.95f;      /* fitted: no daily wave makes this share of its rise within SUDDEN_H */
 static const float STEEPER_THAN_FALLS = 1.9f; /* fitted: the most by which a daily wave rises faster than it falls */
 static const float WARMING_C = 1;             /* fitted: within SUDDEN_H, which may bring on the daily wave */
 static const float FLICKER_STEPS = 2.5f;      /* physical: rounding moves a reading one step either way */
@@ -49,10 +49,10 @@ static const float FREEZING_C = 0.5f;               /* physical: the thermometer
 static const float NEAR_FREEZING_C = 1.5f;          /* fitted: the top of the probe is colder than its thermometer */
 static const float HARD_FROST_C = -2, MILD_C = 10;  /* physical: most water is ice; frozen soil is never so warm */
 enum { STEADY_DRYING_H = 8 * DAY_H };               /* fitted: longer than soil goes on freezing at one temperature */
-static const float STEADY_SHARE = 0.33f; /* fitted: of its fastest fall, which steady drying always keeps up */
-static const float SAME_C = 0.25f;       /* fitted: a change too small to freeze or thaw much */
-static const float DORMANT_C = 6;        /* physical: crops draw next to no water from colder soil */
-static const float ICE_SHARE = 0.15f;    /* fitted: of the reading, which soil loses at least when it freezes */
+static const float STEADY_SHARE = 0.33f;            /* fitted: steady drying never slows to this share of its fastest */
+static const float SAME_C = 0.25f;                  /* fitted: a change too small to freeze or thaw much */
+static const float DORMANT_C = 6;                   /* physical: crops draw next to no water from colder soil */
+static const float ICE_SHARE = 0.15f; /* fitted: of the reading, which soil loses at least when it freezes */
 
 /* Levels. */
 enum { SOAKING_H = 6 };         /* fitted: rises this close together are one watering */
@@ -62,7 +62,7 @@ enum { KEPT_CYCLES = 12, LONGEST_CYCLE_H = 10 * DAY_H }; /* fitted: of a grower'
 enum { SETTLING_H = 4 * DAY_H }; /* fitted: soil that was disturbed or made into slurry is like the rest by then */
 enum { ENOUGH_SAMPLES = 3, ALIKE_CYCLES = 2, REST_DAYS = 3 }; /* fitted */
 static const float ROUTINE_MARGIN = 1.25f; /* fitted: of the usual drawdown, after which a watering is overdue */
-static const float WARNING_SHARE = 0.1f;   /* fitted: of the way to the refill point, in which no routine excuses it */
+static const float WARNING_SHARE = 0.1f;   /* fitted: the last of the way to the refill point always brings a warning */
 static const float DRAINED_SHARE = 0.025f, FILLED_SHARE = 0.4f; /* fitted: of the reading, after a good watering */
 static const float SAND_DRAINS_VWC = 0.03f, SAND_DRIES_SHARE = 0.025f; /* fitted: in a day, at least */
 static const float SAND_VWC = 0.2f;                                    /* physical: only sandy soil is full with less */
@@ -70,7 +70,7 @@ static const float NEVER_WILTING_VWC = 0.28f;                          /* physic
 static const float MISSED_CYCLES = 3;     /* fitted: drawdowns after which a raw probe always calls */
 static const float FLOODED_SHARE = 0.15f; /* physical: saturation lies further than this above field capacity */
 static const float DRYING_SHARE = 0.01f;  /* fitted: of the reading, which soil that dries loses in a day */
-static const float STANDING_SHARE = 0.1f; /* fitted: of the excess, which standing water does not fall by */
+static const float STANDING_SHARE = 0.1f; /* fitted: standing water loses less of its excess than this */
 
 /* States. */
 enum { COMMISSIONING_H = WEEK_H };            /* fitted */

@@ -8,7 +8,7 @@ recent_drying qapla_recent_drying(const soil_history *history, const soil_scale 
     float sorted[DRY_DAYS];
     uint32_t days = 0;
     for (uint32_t back = 1; back <= 2 * DRY_DAYS && days < DRY_DAYS; back++) {
-        float change = qapla_dry_change(history, scale, back * DAY_H, DAY_H);
+        float change = qapla_dry_day_change(history, scale, back * DAY_H);
         bool draining = history->moisture[back * DAY_H] > capacity;
         if (isnan(change) || draining) {
             continue;

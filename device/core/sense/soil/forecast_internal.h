@@ -36,8 +36,8 @@ static inline float change_of(float outcome, int horizon) {
 
 void qapla_soil_recall(soil_memory *memory, const soil_history *history, const soil_scale *scale);
 
-/* The change over the `hours` that followed `age_h`; NAN if it is not known, or water arrived. */
-float qapla_dry_change(const soil_history *history, const soil_scale *scale, uint32_t age_h, uint32_t hours);
+/* The change over the day that followed `age_h`; NAN if it is not known, or water arrived. */
+float qapla_dry_day_change(const soil_history *history, const soil_scale *scale, uint32_t age_h);
 
 enum { CONTEXT_DAYS = 4, STEP_SEQUENCES = 4, AVERAGED_SCORES = 50 }; /* fitted */
 static const float WIDEST_BAND = 0.9f;                               /* of the range, a day ahead */
@@ -79,35 +79,30 @@ void qapla_forecaster_train(soil_forecaster *forecaster, uint32_t lived_h);
 soil_forecast qapla_forecaster_predict(soil_forecaster *forecaster, qapla_soil_variant variant);
 
 /* Five hours do not divide a day, so every time of day gets its turn. */
-enum { KEEP_EVERY_H = 5, KEPT_FORECASTS = WEEK_H / KEEP_EVERY_H + 2 };
+enum { KEEP_EVERY_H = 5, KEPT_FORECASTS = DAY_H / KEEP_EVERY_H + 1 };
 
 typedef struct {
-    soil_forecast forecast;
+    qapla_soil_band change;
     uint32_t hour;
-    uint32_t scored; /* horizons so far */
 } kept_forecast;
 
+/* Only forecasts for a day are scored, since a watered plot seldom stays dry for longer. All zeros at first. */
 typedef struct {
-    float error, no_change_error; /* running means */
+    kept_forecast kept[KEPT_FORECASTS]; /* newest first */
+    uint32_t waiting;                   /* how many of them are still to be scored */
+    float error, no_change_error;       /* running means */
     float log_widening;
-} horizon_record;
-
-/* All zeros is a start with no scores. */
-typedef struct {
-    kept_forecast kept[KEPT_FORECASTS];
-    uint32_t newest;
-    horizon_record records[HORIZONS];
 } soil_calibration;
 
 /* Scores the kept forecasts that have come due, and keeps this one if it is time to. */
 void qapla_calibration_update(soil_calibration *calibration, const soil_history *history, const soil_scale *scale,
-                              const soil_forecast *forecast);
+                              qapla_soil_band forecast);
 
 /* In frozen soil the median is "no change": what moves the reading then is the weather, not drying. */
-soil_forecast qapla_calibration_correct(const soil_calibration *calibration, const soil_scale *scale,
-                                        const soil_forecast *raw, bool frozen);
+qapla_soil_band qapla_calibration_correct(const soil_calibration *calibration, const soil_scale *scale,
+                                          qapla_soil_band raw, bool frozen);
 
-/* The recent error a day ahead over that of "no change"; NAN before there is any. */
+/* The recent error over that of "no change"; NAN before there is any. */
 float qapla_calibration_loss(const soil_calibration *calibration);
 
 /* What the plot did on its latest days without water. All zeros leaves the forecast to speak alone. */

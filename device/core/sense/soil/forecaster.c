@@ -8,7 +8,9 @@ static const float DIVERGED_OUTPUT = 3, DIVERGED_LOSS = 1e4f; /* sound training 
 /* Of each feature in the distance between two hours. Training starts from these, and decays back to them. */
 static const float FIRST_WEIGHTS[FEATURES] = {0.8f, 1.1f, 1.1f, 1.7f, 1.7f, 0.8f, 1, 5.5f, 4.5f, 2, 2, 0.3f, 0.7f};
 static const float LIKENESS_RATE = 0.005f, LIKENESS_DECAY = 0.05f, ATTENTION_SHARE = 0.7f;
-static const float LEAST_ATTENTION = 0.05f, LEAST_REACH = 0.02f; /* on cases that stayed dry so long; of a band */
+static const float LEAST_ATTENTION = 0.05f; /* on hours that stayed dry so long, for their outcomes to count */
+static const float LEAST_REACH = 0.02f;     /* of a band, in activities */
+static const float REACH[HORIZONS] = {1, 1.2f, 1.4f}; /* of each band: long dry spells are few, and too alike */
 
 static const qapla_model_config SHAPE = {
     .inputs = FEATURES,
@@ -202,8 +204,8 @@ soil_forecast qapla_forecaster_predict(soil_forecaster *forecaster, qapla_soil_v
             above = least + change_of(qapla_lookup_quantile(chances, 0.9f), horizon) - recalled;
             median += ATTENTION_SHARE * (recalled - median);
         }
-        forecast.change[horizon] =
-            (qapla_soil_band){activity * (median - below), activity * median, activity * (median + above)};
+        forecast.change[horizon] = (qapla_soil_band){activity * (median - REACH[horizon] * below), activity * median,
+                                                     activity * (median + REACH[horizon] * above)};
     }
     return forecast;
 }

@@ -4,12 +4,12 @@ static float available_water(float capacity) {
     return (1 - WILTING_SHARE) * fabsf(capacity);
 }
 
-static bool is_wilting_beside(float level, float capacity) {
+static bool would_wilt(float level, float capacity) {
     return level < capacity - available_water(capacity);
 }
 
-/* Nearly the fullest filling: a shower does not fill the soil, and one storm may still have been draining. Fillings
- * that are wilting-dry beside two others were a dry start, or the air. Beside one alone, that one was a glitch. */
+/* Nearly the fullest filling: a shower does not fill the soil, and one storm may still have been draining. A lone
+ * filling far above the rest was a glitch. Those far below the fullest were a dry start, and do not count. */
 static float capacity_at(const soil_levels *levels, int depth) {
     float sorted[KEPT_FILLINGS];
     uint32_t count = 0, full = 1;
@@ -18,16 +18,16 @@ static float capacity_at(const soil_levels *levels, int depth) {
             insert_sorted(sorted, count++, levels->fillings[i][depth]);
         }
     }
-    count -= count > 1 && is_wilting_beside(sorted[count - 2], sorted[count - 1]);
-    while (full < count && !is_wilting_beside(sorted[count - 1 - full], sorted[count - 1])) {
+    count -= count > 1 && would_wilt(sorted[count - 2], sorted[count - 1]);
+    while (full < count && !would_wilt(sorted[count - 1 - full], sorted[count - 1])) {
         full++;
     }
     return full > ENOUGH_SAMPLES ? sorted[count - 2 - full / FILLINGS_AN_OUTLIER] : quantile(sorted, count, 1);
 }
 
 void qapla_levels_add_filling(soil_levels *levels, const float held[DEPTHS], uint32_t hour) {
-    bool begins = levels->count == 0 || hour - levels->filling_hour >= FILLING_H ||
-                  is_wilting_beside(levels->fillings[0][0], held[0]);
+    bool begins =
+        levels->count == 0 || hour - levels->filling_hour >= FILLING_H || would_wilt(levels->fillings[0][0], held[0]);
     bool falls_short = held[0] < levels->capacity[0] - RISE_SHARE_OF_READING * fabsf(levels->capacity[0]);
     if (falls_short && levels->count == KEPT_FILLINGS) {
         return; /* No run of poor waterings may push the full ones out. */
@@ -35,7 +35,7 @@ void qapla_levels_add_filling(soil_levels *levels, const float held[DEPTHS], uin
     if (begins) {
         levels->count = make_room(levels->fillings, sizeof levels->fillings[0], levels->count, KEPT_FILLINGS);
     }
-    /* One long spell must not make two fillings that bear each other out. */
+    /* A leap extends this filling, or one long wet spell would count twice and confirm itself. */
     if (begins || held[0] - levels->fillings[0][0] > FLOODED_SHARE * fabsf(held[0])) {
         levels->filling_hour = hour;
     }
@@ -46,8 +46,8 @@ void qapla_levels_add_filling(soil_levels *levels, const float held[DEPTHS], uin
 }
 
 /* From field capacity to the refill point. A raw probe's zero may lie far below dry soil, so there several missed
- * waterings call too. If it reads under zero, the routine is all that there is to go by. Only the first routine
- * counts, since a later one may be a drought. */
+ * waterings call too. If it reads under zero, the table means nothing and its routine never calls. Only the first
+ * routine counts, since a later one may be a drought. */
 static float allowance(qapla_soil_unit unit, float capacity, const soil_levels *levels,
                        const soil_waterings *waterings) {
     float tabulated = ALLOWED_DEPLETION * available_water(capacity), drawdown = levels->first_drawdown;
@@ -122,7 +122,7 @@ static void follow_phase(soil_levels *levels, const soil_history *history, const
 }
 
 /* After a watering, the lower of today's and yesterday's medians peaks at the level that the soil has a day later. A
- * drought has no rises, and a clogged dripper's end under the refill point, so neither adds a filling. */
+ * drought has no rises, and those of a clogged dripper stay under the refill point, so neither adds a filling. */
 void qapla_levels_follow(soil_levels *levels, const soil_history *history, const soil_scale *scale,
                          const deeper_probes *deeper, soil_waterings *waterings, bool water_stands) {
     uint32_t hour = history->clock.hours;
@@ -196,7 +196,7 @@ standing_water qapla_standing_water(const plot_levels *levels, const soil_histor
     }
     float fallen = fmaxf(scale->high, qapla_history_extremes(history, 0, 4 * DAY_H).high) - today;
     bool saturated = fminf(today, scale->yesterday) > levels->saturated;
-    bool plausible = excess > 2 * scale->watering_rise && !is_wilting_beside(levels->capacity, today);
+    bool plausible = excess > 2 * scale->watering_rise && !would_wilt(levels->capacity, today);
     if (saturated && plausible && fallen < slack && scale->yesterday - today < DRYING_SHARE * fabsf(today)) {
         return WATER_STANDS;
     }

@@ -10,7 +10,7 @@ typedef struct {
     float peak;
     float drawdowns[KEPT_CYCLES]; /* how far under field capacity full soil had dried when water came */
     uint32_t cycles;
-    float fall_a_day; /* just before the latest few; it builds up from 0 while the routine is unbroken */
+    float fall_a_day; /* a running mean of the last day before each watering; 0 without a routine */
 } soil_waterings;
 
 typedef struct {

@@ -7,15 +7,15 @@ static float wetting_rise(const soil_scale *scale) {
     return fmaxf(scale->notable_rise, scale->noise / 2);
 }
 
-float qapla_dry_change(const soil_history *history, const soil_scale *scale, uint32_t age_h, uint32_t hours) {
+float qapla_dry_day_change(const soil_history *history, const soil_scale *scale, uint32_t age_h) {
     float low = INFINITY, rise = wetting_rise(scale);
-    for (uint32_t age = age_h + 1; age-- > age_h - hours;) {
-        low = lower(low, history->moisture[age]);
-        if (!history->trusted[age] || history->moisture[age] - low > rise) {
+    for (uint32_t age = age_h + 1; age-- > age_h - DAY_H;) {
+        if (age >= HISTORY_H || !history->trusted[age] || history->moisture[age] - low > rise) {
             return NAN;
         }
+        low = lower(low, history->moisture[age]);
     }
-    return history->moisture[age_h - hours] - history->moisture[age_h];
+    return history->moisture[age_h - DAY_H] - history->moisture[age_h];
 }
 
 /* `then` runs back from the case's hour. What follows a lively day is larger, but not in proportion, so the activity

@@ -1,7 +1,7 @@
 #include "sense/soil/probe_internal.h"
 
-/* Drainage is quick, but only takes back what has just arrived. A probe in the air then stays where it fell, while soil
- * that dries so fast goes on drying. */
+/* A sudden fall to well below the last three days, which drainage cannot make. It goes on counting while the reading
+ * stays near where it landed, as a probe in the air does. Soil that dries so fast goes on drying. */
 static bool has_stepped_down(const soil_probe *probe, const soil_history *history, const soil_scale *scale, float level,
                              bool cold) {
     float before = to_working_scale(history->unit, probe->believed);
@@ -45,7 +45,8 @@ static trend trend_of(const float *hourly) {
         float line = hourly[0] + newer + fall_an_hour * ((float)age - (float)(half_h - 1) / 2);
         found.hours_stray += fabsf(hourly[age] - line) / LIFELESS_H;
         found.hourly_change += fabsf(hourly[age + 1] - hourly[age]) / LIFELESS_H;
-        if (age % DAY_H == DAY_H / 2) {
+        /* The days overlap, since one place of their boundary can cut a two-day routine into equal halves. */
+        if (age > 0 && age % (DAY_H / 2) == 0) {
             found.days_stray = widened(found.days_stray, qapla_day_median(hourly + age - DAY_H / 2) - line);
         }
     }
@@ -77,7 +78,8 @@ static bool shows_life(const soil_history *history, const soil_scale *scale, plo
     return dries || (!is_straight(line, scale->resolution) && (days_differ || !plot.overdue));
 }
 
-/* Soil comes to rest gradually. A probe stops dead, where the quietest of the days before would have moved it far. */
+/* Soil comes to rest gradually. A probe has stopped dead if, at the pace of the quietest of the three days before, the
+ * reading would have moved by many steps since. */
 static bool has_stopped_dead(const soil_history *history, const soil_scale *scale, uint32_t flat_h) {
     float quietest_day = INFINITY;
     for (uint32_t age_h = flat_h; age_h < flat_h + 3 * DAY_H; age_h += DAY_H) {
@@ -109,11 +111,11 @@ static uint32_t lifeless_h(const soil_history *history, const soil_scale *scale,
         has_stopped_dead(history, scale, flat_h)) {
         return flat_h;
     }
-    return was_watched(history) && !plot.dry && !shows_life(history, scale, plot) ? LIFELESS_H : 0;
+    return was_watched(history) && !plot.may_rest && !shows_life(history, scale, plot) ? LIFELESS_H : 0;
 }
 
-/* The level of the rest follows the readings slowly, so that a drift does not end it. One that sinks to the refill
- * point is believed after all, since it may have been a slow drought. */
+/* A lifeless probe rests until a reading leaves its resting level. That level follows any slow drift. If it sinks to
+ * the refill point the probe is believed after all, since the drift may have been a slow drought. */
 static void follow_rest(soil_probe *probe, soil_history *history, const soil_scale *scale, float moisture,
                         float elapsed_s, plot_habits plot) {
     float away = to_working_scale(history->unit, moisture) - probe->rest;
@@ -240,7 +242,7 @@ void qapla_thermometer_see(soil_thermometer *thermometer, const soil_history *hi
     bool plunged = fmaxf(moved_c, temperature_c - history->temperature_c[DAY_H]) < -STEP_C;
     thermometer->plunge_hour = plunged ? history->clock.hours : thermometer->plunge_hour;
     thermometer->latest_c = missing ? thermometer->latest_c : temperature_c;
-    bool still = history->clock.reading_age_h == 1 && was_watched(history) &&
+    bool still = history->clock.reading_age_h > 0 && history->clock.reading_age_h <= DAY_H && was_watched(history) &&
                  is_straight(trend_of(history->temperature_c), FINEST_STEP_C);
     if ((still && history->temperature_c[1] <= NEAR_FREEZING_C) ||
         (cold && soil_denies_frost(history, scale, thermometer->plunge_hour, level, refill))) {

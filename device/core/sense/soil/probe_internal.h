@@ -40,7 +40,8 @@ typedef struct {
 
 /* What the rest of the learner knows of the plot. */
 typedef struct {
-    bool cold, dry;   /* soil may rest when it is frozen, and when it has no water left to lose */
+    bool cold;        /* near freezing, so ice may be what the probe sees */
+    bool may_rest;    /* it has no water left to lose, or is too cold to lose as much as the probe can show */
     bool overdue;     /* it had a routine until lately, and has not been watered for LIFELESS_H */
     float fall_a_day; /* between its waterings */
     float refill;     /* minus infinity if not known */

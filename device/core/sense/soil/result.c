@@ -52,14 +52,14 @@ void qapla_soil_describe(qapla_soil *soil) {
     result->temperature_doubted = is_thermometer_doubted(tracking);
 
     /* Without field capacity the true refill point may be far wetter, so no wait is promised. */
-    bool is_sound = can_judge || state == QAPLA_SOIL_WATER_NOW || state == QAPLA_SOIL_WATER_SOON;
-    levels.refill = is_sound || soil->retained.levels.count >= ENOUGH_SAMPLES ? levels.refill : -INFINITY;
+    bool can_date = can_judge || state == QAPLA_SOIL_WATER_NOW || state == QAPLA_SOIL_WATER_SOON;
+    levels.refill = can_date || soil->retained.levels.count >= ENOUGH_SAMPLES ? levels.refill : -INFINITY;
     describe_levels(soil, levels, result);
     result->has_forecast = has_forecast(tracking);
     result->in_24_h = moisture_at(soil, IN_A_DAY);
     result->in_72_h = moisture_at(soil, IN_THREE_DAYS);
     result->water_in_h = result->state == QAPLA_SOIL_WATER_NOW ? (qapla_soil_band){0, 0, 0}
-                         : is_sound && can_foresee(tracking, &levels)
+                         : can_date && can_foresee(tracking, &levels)
                              ? qapla_crossing_h(&tracking->forecast, tracking->drying, level_now(soil) - levels.refill)
                              : (qapla_soil_band){NAN, NAN, NAN};
     result->since_watering_h = isfinite(since_watering_h(soil)) ? since_watering_h(soil) : NAN;
@@ -70,9 +70,8 @@ void qapla_soil_describe(qapla_soil *soil) {
                                                : QAPLA_LEARNER_ADAPTING;
     result->progress = (float)tracking->commissioned_h / COMMISSIONING_H;
     result->loss = qapla_calibration_loss(&tracking->calibration);
-    const horizon_record *record = &tracking->calibration.records[IN_A_DAY];
-    result->error = isnan(result->loss) ? NAN : in_probe_unit(soil, record->error);
-    result->naive_error = isnan(result->loss) ? NAN : in_probe_unit(soil, record->no_change_error);
+    result->error = isnan(result->loss) ? NAN : in_probe_unit(soil, tracking->calibration.error);
+    result->naive_error = isnan(result->loss) ? NAN : in_probe_unit(soil, tracking->calibration.no_change_error);
     result->parameters = (uint32_t)(soil->forecaster.averaged.size / sizeof(float)) + FEATURES;
     result->steps = soil->forecaster.progress.steps;
     result->rollbacks = soil->forecaster.progress.rollbacks;

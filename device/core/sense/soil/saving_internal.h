@@ -11,7 +11,7 @@ typedef enum {
     TAG_USER_REFILL_POINT = 3,
     TAG_ACCEPTED_LOW = 4,
     TAG_ACCEPTED_HIGH = 5,
-    TAG_UNIT = 6, /* of the three before */
+    TAG_UNIT = 6, /* of the three levels above */
 
     /* The history and what follows from it. Unless all of these fit, the history is replayed. */
     TAG_HISTORY = 32,

@@ -57,7 +57,7 @@ static void follow_plot(qapla_soil *soil, uint32_t age_h) {
     qapla_deeper_follow(&tracking->deeper, &tracking->scale, watered, since_watering_h(soil));
     qapla_levels_follow(&retained->levels, &soil->history, &tracking->scale, &tracking->deeper, &tracking->waterings,
                         flooded || qapla_standing_water(&levels, &soil->history, &tracking->scale) == WATER_STANDS);
-    /* A probe that has never moved has taught nothing, and neither has a gap. */
+    /* A probe that has never moved has taught nothing, and a gap counts for a day at most. */
     if (tracking->scale.change_count > 0) {
         tracking->commissioned_h = at_most(tracking->commissioned_h + at_most(age_h, DAY_H), COMMISSIONING_H);
     }
@@ -68,7 +68,7 @@ static uint32_t take_moisture(qapla_soil *soil, float before) {
     soil_tracking *tracking = &soil->retained.tracking;
     soil_history *history = &soil->history;
     float level = to_working_scale(history->unit, tracking->probe.believed);
-    /* A probe that comes back wetter may only have been watered, and its next fillings will show if not. */
+    /* A pulled probe that comes back drier sits in a new place. A wetter one may only have been watered. */
     if (tracking->probe.fault == QAPLA_SOIL_FAULT_PULLED_OUT) {
         float recent_low = qapla_history_lowest(history, history->clock.reading_age_h, FILLING_H);
         if (recent_low - level > tracking->scale.notable_rise) {
@@ -110,18 +110,21 @@ static void train_batch(qapla_soil *soil, qapla_effort effort) {
 static void forecast(qapla_soil *soil) {
     soil_tracking *tracking = &soil->retained.tracking;
     qapla_soil_variant variant = soil->retraining_steps > 0 ? QAPLA_SOIL_UNTRAINED : soil->config.variant;
-    soil_forecast raw = qapla_forecaster_predict(&soil->forecaster, variant);
+    tracking->forecast = qapla_forecaster_predict(&soil->forecaster, variant);
+    qapla_soil_band *change = tracking->forecast.change;
     if (!is_holding(tracking)) {
-        qapla_calibration_update(&tracking->calibration, &soil->history, &tracking->scale, &raw);
+        qapla_calibration_update(&tracking->calibration, &soil->history, &tracking->scale, change[IN_A_DAY]);
     }
-    tracking->forecast =
-        qapla_calibration_correct(&tracking->calibration, &tracking->scale, &raw, tracking->states.frozen.on);
+    for (int i = 0; i < HORIZONS; i++) {
+        change[i] =
+            qapla_calibration_correct(&tracking->calibration, &tracking->scale, change[i], tracking->states.frozen.on);
+    }
     tracking->drying = qapla_recent_drying(&soil->history, &tracking->scale, soil->retained.levels.capacity[0]);
 }
 
-/* Without field capacity a node cannot tell rest from dryness, and says so. With the grower's refill point it shows
- * calm, so the soil must have been seen to dry. */
-static bool may_be_dry_unawares(const qapla_soil *soil) {
+/* Soil at its driest so far may be resting for want of water, unless field capacity says otherwise. With the grower's
+ * refill point the node would show calm, so that excuse then needs soil that was seen to dry. */
+static bool may_have_dried_out(const qapla_soil *soil) {
     const soil_scale *scale = &soil->retained.tracking.scale;
     const qapla_soil_result *result = &soil->retained.result;
     bool has_dried = scale->high - scale->low > scale->notable_rise;
@@ -133,9 +136,10 @@ static plot_habits habits(const qapla_soil *soil) {
     const soil_tracking *tracking = &soil->retained.tracking;
     uint32_t unwatered_h = soil->history.clock.hours - tracking->waterings.watered_hour;
     bool dormant = believed_temperature_c(tracking) <= DORMANT_C;
+    bool coarse = tracking->scale.resolution > UNCHANGED_SHARE * fabsf(tracking->scale.today);
     return (plot_habits){
         .cold = believed_temperature_c(tracking) <= NEAR_FREEZING_C,
-        .dry = tracking->states.water_now.on || may_be_dry_unawares(soil),
+        .may_rest = tracking->states.water_now.on || may_have_dried_out(soil) || (dormant && coarse),
         .overdue = !dormant && tracking->waterings.cycles >= ENOUGH_SAMPLES && unwatered_h >= LIFELESS_H &&
                    unwatered_h <= LIFELESS_H + LONGEST_CYCLE_H,
         .fall_a_day = tracking->waterings.fall_a_day,

@@ -183,3 +183,37 @@ def test_a_dead_thermometers_noise_does_not_bring_the_frost_back(dead_c):
     readings = zip(np.r_[CYCLES, drying(0.27, 0.005, 25)], np.r_[15 + wave(4, len(CYCLES)), dead], strict=True)
     results = [learner.observe(*reading) for reading in readings][len(CYCLES) + 24 * 13 :]
     assert {(result.temperature_doubted, result.state) for result in results} == {(True, "water_now")}
+
+
+@pytest.mark.parametrize("interval_h", [1, 2, 6])
+def test_a_still_thermometer_is_doubted_however_seldom_it_is_read(interval_h):
+    learner, temperature_c = Learner(unit="vwc"), np.r_[15 + wave(4, len(CYCLES)), np.full(len(CYCLES), 15)]
+    readings = np.c_[np.tile(CYCLES, 2), temperature_c][::interval_h]
+    doubted = [learner.observe(*reading, 3600 * interval_h).temperature_doubted for reading in readings]
+    assert (any(doubted[: len(doubted) // 2]), doubted[-1]) == (False, True)
+
+
+@pytest.mark.parametrize(("soil_c", "expected"), [(4, []), (15, ["sensor_fault"])])
+def test_a_coarse_probe_may_rest_only_in_dormant_soil(soil_c, expected):
+    learner, moisture = Learner(unit="percent"), np.round(100 * np.r_[CYCLES, noisy(0.275, 24 * 30)])
+    results = [learner.observe(*reading) for reading in np.c_[moisture, soil_c + wave(2, len(moisture))]]
+    assert alerts(results) == expected
+
+
+@pytest.mark.parametrize("zero", [900, -2900])
+@pytest.mark.parametrize("seed", range(3))
+def test_sand_whose_waterings_drain_within_hours_is_not_a_stuck_probe(seed, zero):
+    rng, water = np.random.default_rng(seed), [0.12]
+    for hour, demand in enumerate(np.repeat(rng.uniform(0.0007, 0.0018, 100), 24)):
+        level = 0.15 if hour % 48 == 6 else water[-1]
+        water.append(level - max(0, level - 0.12) / 3 - demand * max(0, math.sin((hour - 6) * math.tau / 24)))
+    counts = np.round(zero + 3000 * (noisy(water, len(water)) + wave(0.002, len(water))))
+    assert alerts(Learner(variant="untrained").observe_hourly(counts)) == []
+
+
+def test_one_answer_ends_the_calls_of_a_raw_probe_with_a_deep_healthy_routine():
+    learner, cycles = Learner(), watered_every(days=5, cycles=4, per_day=0.02)
+    assert learner.observe_hourly(cycles)[-1].state == "water_now"
+    learner.accept_as_normal()
+    assert alerts(learner.observe_hourly(np.tile(cycles, 2))) == []
+    assert learner.observe_hourly(drying(0.2, 0.015, 8))[-1].state == "water_now"
