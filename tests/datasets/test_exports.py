@@ -123,6 +123,53 @@ def test_only_samples_that_may_be_in_g_are_offered_a_scale_of_one(write, tmp_pat
     assert "--g-per-unit with the g" in advice((2048 * WAVE_G).round())
 
 
+@pytest.mark.parametrize("rate_hz", [1, 10, 100, 400])
+@pytest.mark.parametrize("start_days", [0.375, 45443.375])
+def test_a_spreadsheets_fractions_of_a_day_are_not_seconds(write, rate_hz, start_days):
+    path = write("Time,z (g)", start_days + np.arange(len(WAVE_G)) / rate_hz / 86_400, WAVE_G)
+    with pytest.raises(DataError, match="--rate"):
+        read(path)
+    assert read(path, rate_hz=400) == RIGHT
+
+
+def test_a_time_with_no_unit_is_said_to_be_taken_for_seconds(write):
+    (burst,) = Recording(write("Time,z (g)", 4 * TIMES_S, WAVE_G), VibrationOptions(), notes := Notes())
+    assert burst.rate_hz == 100
+    assert "taken to be in seconds" in " ".join(notes.sentences())
+
+
+HOURS = np.arange(240)
+
+
+def hourly_soil(write, header, *columns, **options):
+    return read_soil_log(write(f"ts,{header}", 1_700_000_000 + 3600 * HOURS, *columns), SoilOptions(**options), Notes())
+
+
+@pytest.mark.parametrize(("mean", "warming", "swing"), [(27, 5, 0.3), (31.5, 0, 0.2), (35, 2, 1), (36, 10, 5)])
+def test_fahrenheit_round_freezing_is_not_taken_for_celsius(write, mean, warming, swing):
+    degrees = mean + warming * HOURS / len(HOURS) + swing * np.sin(HOURS * np.pi / 12)
+    with pytest.raises(DataError, match="--temperature-unit c or f"):
+        hourly_soil(write, "moisture,soil temp", [30] * 240, degrees)
+    log = hourly_soil(write, "moisture,soil temp", [30] * 240, degrees, temperature_unit="f")
+    assert log.temperature_c == pytest.approx((degrees - 32) / 1.8)
+
+
+@pytest.mark.parametrize(("mean", "swing"), [(28, 0.3), (28, 4), (35, 6)])
+def test_warm_soil_that_swings_or_stays_under_30_is_in_celsius(write, mean, swing):
+    degrees = mean + swing * np.sin(HOURS * np.pi / 12)
+    assert hourly_soil(write, "moisture,soil temp", [30] * 240, degrees).temperature_c == pytest.approx(degrees)
+
+
+@pytest.mark.parametrize("name", ["VWC", "moisture"])
+def test_a_deeper_probe_is_brought_to_the_top_ones_scale_or_refused(write, name):
+    def deeper(top, below):
+        return hourly_soil(write, f"{name} 10cm,{name} 30cm", [top] * 240, [below] * 240, column="2").deeper[0][0]
+
+    assert (deeper(0.3, 25), deeper(30, 0.25), deeper(30, 25), deeper(30, 0)) == pytest.approx((0.25, 25, 25, 0))
+    with pytest.raises(DataError, match=r"on another scale.*--deeper-columns"):
+        deeper(0.3, 2500)
+
+
 def soil(write, header, *cells):
     days, notes = [f"2024-05-0{day}T06:00Z" for day in (1, 2, 3)], Notes()
     log = read_soil_log(write(f"time,{header}", days, *([cell] * 3 for cell in cells)), SoilOptions(), notes)
@@ -135,7 +182,7 @@ def test_a_thermometer_that_says_it_is_elsewhere_is_not_the_soils(write, name):
 
 
 def test_a_temperature_with_no_scale_is_noted_or_refused(write):
-    assert "taken to be in Celsius" in soil(write, "moisture,soil temp", 30, 31)[2]
+    assert "taken to be in Celsius" in soil(write, "moisture,soil temp", 30, 28)[2]
     with pytest.raises(DataError, match="as no soil does"):
         soil(write, "moisture,soil temp", 30, 185)
 

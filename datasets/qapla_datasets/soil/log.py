@@ -14,7 +14,7 @@ from qapla_datasets.notes import Notes
 from qapla_datasets.options import SoilOptions
 from qapla_datasets.soil.columns import deeper_columns, holds_moisture_and_tension, moisture_column, temperature_column
 from qapla_datasets.soil.probes import MOST_LABELS, Labels, refuse_mixed
-from qapla_datasets.soil.units import in_celsius, with_unit
+from qapla_datasets.soil.units import in_celsius, on_one_scale, with_unit
 from qapla_datasets.tables.cells import Kind
 from qapla_datasets.tables.dates import settle_order
 from qapla_datasets.tables.numbers import MISSING_CODES
@@ -91,11 +91,15 @@ def read_soil_log(
         moisture = _with_unit_beside(moisture, table)
         all_levels = np.array([each[kept] for each in (levels, *deeper_levels)])
         all_levels, unit = with_unit(moisture, all_levels, options.unit, notes)
+        if unit not in ("kpa", "raw"):
+            all_levels = on_one_scale([moisture, *deeper], all_levels, notes)
         if timestamps and np.all(np.diff(times_s[kept]) >= SHORTEST_DAY_S):  # The dates alone were read.
             note_unread_times(table, timing, notes)
         temperature_c = np.full(len(kept), math.nan)
         if temperature:
-            temperature_c = in_celsius(table.under_details(temperature), degrees[kept], options.temperature_unit, notes)
+            temperature_c = in_celsius(
+                table.under_details(temperature), times_s[kept], degrees[kept], options.temperature_unit, notes
+            )
 
     thermometers = [temperature] if temperature else []
     roles = {"moisture": [moisture], "deeper probes": deeper, "temperature": thermometers, "times": timing}

@@ -1,5 +1,7 @@
 """Checks the units that a soil log's headings state against its values, and converts them to a node's."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +14,8 @@ SOIL_UNITS = ("vwc", "percent", "kpa", "raw")
 WETTEST_FRACTION = 1.5  # A probe in standing water may overshoot 1.
 OVEN_DRY_PF = 7
 HOTTEST_USUAL_C, HOTTEST_SOIL_C, COLDEST_USUAL_F, COLDEST_K = 45, 70, 22, 220
+# Soil that is freezing in Fahrenheit reads like hot soil in Celsius, but the ice holds it steady all day.
+DOUBTFUL_FROM, FREEZING_F, HOTTEST_SUMMER_C, LEAST_DAILY_SWING = 26, (30, 34), 38, 2
 
 
 def with_unit(
@@ -43,13 +47,29 @@ def with_unit(
     return probes, unit
 
 
+def on_one_scale(columns: Sequence[Column], probes: NDArray[np.float64], notes: Notes) -> NDArray[np.float64]:
+    """Takes a row of water contents for each probe, and brings the deeper ones to the scale of the first."""
+    top = _water_content_unit(probes[0])
+    for column, values in zip(columns[1:], probes[1:], strict=True):
+        known = values[values > 0]  # A dead probe shows no scale.
+        if len(known) and (unit := _water_content_unit(known)) != top:
+            reading = f"{column} reads about {np.median(known):g}"
+            if "raw" in (unit, top):
+                raise DataError(f"{reading}, on another scale than {columns[0]}. Pass --deeper-columns none, or others")
+            notes.say(f"{reading}, so it was converted from {unit} to {top} (--deeper-columns).")
+            values *= 100 if top == "percent" else 0.01
+    return probes
+
+
 def _water_content_unit(values: NDArray[np.float64]) -> str:
     """By the wettest tenth, so that neither a glitch nor a start in the air decides."""
     wet = np.quantile(values, 0.9, method="lower")
     return "vwc" if wet <= WETTEST_FRACTION else "percent" if wet <= 100 * WETTEST_FRACTION else "raw"
 
 
-def in_celsius(column: Column, values: NDArray[np.float64], told: str | None, notes: Notes) -> NDArray[np.float64]:
+def in_celsius(
+    column: Column, times_s: NDArray[np.float64], values: NDArray[np.float64], told: str | None, notes: Notes
+) -> NDArray[np.float64]:
     """Where no heading names the scale, readings that no soil gives in Celsius do."""
     if told and told.casefold() not in SCALES:
         raise DataError(f"{told!r} is not a scale. Pass --temperature-unit with c, f or k")
@@ -58,7 +78,8 @@ def in_celsius(column: Column, values: NDArray[np.float64], told: str | None, no
     usual, stated = np.median(known), told.casefold() if told else headed_scale(column)
     scale = stated or ("k" if usual > COLDEST_K else "f" if usual > HOTTEST_USUAL_C else "c")
     is_marked = MARKED_SCALE.search(column.name_and_unit) or "f" in column.marked_units
-    if not told and scale == "f" and usual < COLDEST_USUAL_F and not is_marked:
+    too_cold = not told and scale == "f" and usual < COLDEST_USUAL_F and not is_marked
+    if too_cold or (not stated and scale == "c" and _may_be_fahrenheit(times_s[np.isfinite(values)], known)):
         raise DataError(f"{column} reads about {usual:g}, which may be °C or °F. Pass --temperature-unit c or f")
     if scale == "c" or (scale == "k" and usual < COLDEST_K):  # K is also a type of thermocouple.
         if not stated:
@@ -69,3 +90,12 @@ def in_celsius(column: Column, values: NDArray[np.float64], told: str | None, no
         raise DataError(f"{column} reads about {usual:g}, as no soil does. Pass --temperature-column none, or another")
     notes.say(f"The temperature was converted from {SCALES[scale]}.")
     return celsius
+
+
+def _may_be_fahrenheit(times_s: NDArray[np.float64], degrees: NDArray[np.float64]) -> bool:
+    if np.median(degrees) < DOUBTFUL_FROM or degrees.max() < FREEZING_F[0]:
+        return False
+    days = np.unique((times_s - times_s[0]) // 86_400, return_index=True)[1]
+    lows, highs = np.minimum.reduceat(degrees, days), np.maximum.reduceat(degrees, days)
+    swings = (highs - lows)[(highs >= FREEZING_F[0]) & (lows <= FREEZING_F[1])]
+    return bool(np.median(degrees) > HOTTEST_SUMMER_C or not len(swings) or np.median(swings) < LEAST_DAILY_SWING)

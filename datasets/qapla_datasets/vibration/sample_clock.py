@@ -31,6 +31,7 @@ RATE_TOLERANCE = 0.1
 FEWEST_TICKS, GAP_TICKS = 100, 10
 # With no unit, a longer step could as well be in milliseconds: 0.05 is 20 Hz or 20 kHz.
 LONGEST_BARE_STEP_S = 0.0101
+FASTEST_ACCELEROMETER_HZ, DAY_S = 262_144, 86_400
 STATED_RATE = re.compile(
     r"(?:sampl\w*[ _]?(?:rate|freq\w*)|\bfs\b|\bodr\b)[\s\"]*[(\[_]?(?P<before>k?hz)?[)\]]?[\s\":=;,]+"
     r"(?P<number>\d+(?:[.,]\d+)?)[\s\";,]*(?P<after>k?hz|k?s/s)?(?:[\s\";,]*$|(?<=hz)\.)",
@@ -122,7 +123,7 @@ def find_clocks(table: Table, options: VibrationOptions, notes: Notes) -> list[R
         head = table.head(timestamps)
         order = settle_order(head, example_of(timestamps), options.date_order) if len(head) else 0
         clocks.append(timestamps._replace(read=lambda cells, faults: timestamps.read(cells, faults)[:, order]))
-    if elapsed and (reader := _elapsed_reader(table, elapsed)):
+    if elapsed and (reader := _elapsed_reader(table, elapsed, notes)):
         clocks.append(reader)
     return clocks
 
@@ -148,11 +149,17 @@ def names_elapsed_time(column: Column) -> bool:
     return bool(column.words - {"sample", "s", "in", *LONG_TIMES_S}) and column.words <= allowed
 
 
-def _elapsed_reader(table: Table, column: Column) -> Reader | None:
+def _elapsed_reader(table: Table, column: Column, notes: Notes) -> Reader | None:
     unit_s = headed_seconds(column)
 
     def in_seconds(numbers: Values) -> Values:
         return np.where(np.abs(times_s := numbers * (unit_s or 1.0)) < UNIX_RANGE_S[1], times_s, np.nan)
 
     reader = seconds_reader(table.numbers(column), in_seconds, "a time")
-    return reader if unit_s or max(fitting_rates_hz(table.head(reader)), default=0) > 1 / LONGEST_BARE_STEP_S else None
+    if not unit_s:
+        # A spreadsheet's fractions of a day, taken for seconds, give 86,400 times the rate.
+        rate_hz = max(fitting_rates_hz(table.head(reader)), default=0)
+        if not (1 / LONGEST_BARE_STEP_S < rate_hz <= FASTEST_ACCELEROMETER_HZ and rate_hz % DAY_S):
+            return None
+        notes.say(f"The times in {column} state no unit and were taken to be in seconds (--rate).")
+    return reader
