@@ -23,7 +23,6 @@ void qapla_soil_learn_again(qapla_soil *soil) {
     memset(retained, 0, sizeof *retained);
     memset(&soil->history, 0, sizeof soil->history);
     soil->history.unit = soil->config.unit;
-    soil->retraining_steps = 0;
     retained->answers = answers;
     tracking->temperature_c = tracking->probe.believed = tracking->probe.latest = NAN;
     retained->levels.knowledge = CAPACITY_UNSEEN;

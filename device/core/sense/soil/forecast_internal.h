@@ -50,7 +50,8 @@ typedef struct {
 typedef struct {
     qapla_random random;
     uint32_t steps, rollbacks;
-    bool rolled_back; /* at the latest step */
+    uint32_t retraining_steps; /* still to take before the transformer is believed */
+    bool rolled_back;          /* at the latest step */
 } forecaster_progress;
 
 typedef struct {

@@ -124,11 +124,11 @@ static void follow_phase(soil_levels *levels, const soil_history *history, const
 /* After a watering, the lower of today's and yesterday's medians peaks at the level that the soil has a day later. A
  * drought has no rises, and those of a clogged dripper stay under the refill point, so neither adds a filling. */
 void qapla_levels_follow(soil_levels *levels, const soil_history *history, const soil_scale *scale,
-                         const deeper_probes *deeper, soil_waterings *waterings, bool water_stands) {
+                         const deeper_probes *deeper, soil_waterings *waterings, standing_water flood) {
     uint32_t hour = history->clock.hours;
-    follow_phase(levels, history, scale, water_stands);
+    follow_phase(levels, history, scale, flood == WATER_STANDS);
     levels->first_drawdown = waterings->cycles < KEPT_CYCLES ? qapla_usual_drawdown(waterings) : levels->first_drawdown;
-    if (levels->phase == SOIL_FLOODED || hour < 2 * DAY_H) {
+    if (levels->phase == SOIL_FLOODED || flood == WATER_RISES || hour < 2 * DAY_H) {
         return;
     }
     levels->count = has_settled_lower(levels, scale, hour) ? 0 : levels->count;
@@ -195,10 +195,10 @@ standing_water qapla_standing_water(const plot_levels *levels, const soil_histor
         return stands && history->clock.hours >= COMMISSIONING_H ? WATER_STANDS : WATER_LINGERS;
     }
     float fallen = fmaxf(scale->high, qapla_history_extremes(history, 0, 4 * DAY_H).high) - today;
-    bool saturated = fminf(today, scale->yesterday) > levels->saturated;
-    bool plausible = excess > 2 * scale->watering_rise && !would_wilt(levels->capacity, today);
-    if (saturated && plausible && fallen < slack && scale->yesterday - today < DRYING_SHARE * fabsf(today)) {
-        return WATER_STANDS;
+    bool plausible = excess > scale->noise / 2 + 2 * scale->notable_rise && !would_wilt(levels->capacity, today);
+    if (today > levels->saturated && plausible && fallen < slack &&
+        scale->yesterday - today < DRYING_SHARE * fabsf(today)) {
+        return scale->yesterday > levels->saturated ? WATER_STANDS : WATER_RISES;
     }
     return qapla_day_median(history->moisture + SETTLING_H) - today > slack ? WATER_GONE : WATER_LINGERS;
 }

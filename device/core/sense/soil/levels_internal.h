@@ -75,16 +75,16 @@ static inline void qapla_levels_move(soil_levels *levels) {
 
 void qapla_levels_add_filling(soil_levels *levels, const float held[DEPTHS], uint32_t hour);
 
+typedef enum { WATER_GONE, WATER_LINGERS, WATER_RISES, WATER_STANDS } standing_water;
+
 /* Once an hour, on sound and unfrozen readings. */
 void qapla_levels_follow(soil_levels *levels, const soil_history *history, const soil_scale *scale,
-                         const deeper_probes *deeper, soil_waterings *waterings, bool water_stands);
+                         const deeper_probes *deeper, soil_waterings *waterings, standing_water flood);
 
 plot_levels qapla_levels_in_use(const soil_levels *levels, const soil_waterings *waterings, const soil_answers *answers,
                                 const qapla_soil_config *config, bool commissioned);
 
-typedef enum { WATER_GONE, WATER_LINGERS, WATER_STANDS } standing_water;
-
-/* It stands if for two days the soil has been saturated and has not drained. It is gone once the soil dries. */
+/* It rises on the first day that saturated soil does not drain, stands from the second, and goes as the soil dries. */
 standing_water qapla_standing_water(const plot_levels *levels, const soil_history *history, const soil_scale *scale);
 
 #endif

@@ -11,8 +11,7 @@ qapla_part qapla_soil_part(qapla_soil *soil, unsigned index) {
         PART(TAG_HISTORY, 2, soil->history),
         PART(TAG_TRACKING, 3, soil->retained.tracking),
         PART(TAG_LEVELS, 3, soil->retained.levels),
-        PART(TAG_RETRAINING_STEPS, 1, soil->retraining_steps),
-        PART(TAG_PROGRESS, 1, soil->forecaster.progress),
+        PART(TAG_PROGRESS, 2, soil->forecaster.progress),
         PART(TAG_LIKENESS, 1, soil->forecaster.likeness),
         {TAG_AVERAGED_WEIGHTS, 2, averaged.bytes, averaged.size},
         {TAG_WEIGHTS, 2, weights.bytes, weights.size},
@@ -93,18 +92,15 @@ static bool load_all_or_none(qapla_soil *soil, qapla_part_reader *checkpoint, so
 
 bool qapla_soil_load(qapla_soil *soil, qapla_part_reader *checkpoint) {
     checkpoint->untagged = qapla_soil_untagged_checkpoint;
-    soil->retraining_steps = RETRAINING_STEPS; /* so that a replay does not ask the transformer */
+    soil->forecaster.progress.retraining_steps = RETRAINING_STEPS; /* so that a replay does not ask the transformer */
     uint32_t stored_unit = qapla_part_number(checkpoint, TAG_UNIT, UINT32_MAX);
     bool has_history =
-        (stored_unit == soil->config.unit && load_all_or_none(soil, checkpoint, TAG_HISTORY, FIRST_LONE_TAG)) ||
+        (stored_unit == soil->config.unit && load_all_or_none(soil, checkpoint, TAG_HISTORY, FIRST_MODEL_TAG)) ||
         qapla_soil_replay_history(soil, checkpoint);
     qapla_history_copy_recent(&soil->history, &soil->retained.recent);
-    /* More steps than hours would learn a short history by heart. */
-    soil->retraining_steps = at_most(RETRAINING_STEPS, soil->history.clock.hours);
-    if (load_all_or_none(soil, checkpoint, FIRST_MODEL_TAG, END_OF_TAGS)) {
-        soil->retraining_steps = 0;
-        load_all_or_none(soil, checkpoint, FIRST_LONE_TAG, FIRST_MODEL_TAG);
-    }
+    /* A usable model brings its own count. More steps than hours would learn a short history by heart. */
+    soil->forecaster.progress.retraining_steps = at_most(RETRAINING_STEPS, soil->history.clock.hours);
+    load_all_or_none(soil, checkpoint, FIRST_MODEL_TAG, END_OF_TAGS);
     read_journal(soil, checkpoint);
     qapla_soil_describe(soil);
     return has_history;

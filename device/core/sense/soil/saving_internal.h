@@ -1,4 +1,4 @@
-/* The tags of the soil learner's parts. A number is never given to anything else, and 33 to 40 and 64 are spent. */
+/* The tags of the soil learner's parts. A number is never given to anything else, and 33 to 40, 64 and 65 are spent. */
 #ifndef QAPLA_SENSE_SOIL_SAVING_INTERNAL_H
 #define QAPLA_SENSE_SOIL_SAVING_INTERNAL_H
 
@@ -18,9 +18,6 @@ typedef enum {
     TAG_FIRST_RELEASE_PLOT = 35,
     TAG_TRACKING = 41,
     TAG_LEVELS = 42,
-
-    FIRST_LONE_TAG = 64,
-    TAG_RETRAINING_STEPS = 65,
 
     /* The model, which is used whole or not at all. */
     FIRST_MODEL_TAG = 128,

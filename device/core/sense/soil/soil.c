@@ -56,7 +56,7 @@ static void follow_plot(qapla_soil *soil, uint32_t age_h) {
     retained->result.watering_noticed = watered;
     qapla_deeper_follow(&tracking->deeper, &tracking->scale, watered, since_watering_h(soil));
     qapla_levels_follow(&retained->levels, &soil->history, &tracking->scale, &tracking->deeper, &tracking->waterings,
-                        flooded || qapla_standing_water(&levels, &soil->history, &tracking->scale) == WATER_STANDS);
+                        flooded ? WATER_STANDS : qapla_standing_water(&levels, &soil->history, &tracking->scale));
     /* A probe that has never moved has taught nothing, and a gap counts for a day at most. */
     if (tracking->scale.change_count > 0) {
         tracking->commissioned_h = at_most(tracking->commissioned_h + at_most(age_h, DAY_H), COMMISSIONING_H);
@@ -98,18 +98,19 @@ static void train_batch(qapla_soil *soil, qapla_effort effort) {
                        : effort == QAPLA_EFFORT_REDUCED ? LOW_BATTERY_DIVISOR
                                                         : UINT16_MAX;
     uint32_t due_h = at_most(tracking->untrained_h, 2 * BATCH_H);
-    uint32_t retraining = at_most(soil->retraining_steps, RETRAINING_STEPS_A_READING / divisor);
+    uint32_t retraining = at_most(soil->forecaster.progress.retraining_steps, RETRAINING_STEPS_A_READING / divisor);
     for (uint32_t steps = retraining + (learns ? due_h / divisor / HOURS_A_STEP : 0); steps > 0; steps--) {
         qapla_forecaster_train(&soil->forecaster, soil->history.clock.hours);
     }
-    soil->retraining_steps -= retraining;
+    soil->forecaster.progress.retraining_steps -= retraining;
     tracking->batch_hour = soil->history.clock.hours;
     tracking->untrained_h = due_h % (divisor * HOURS_A_STEP);
 }
 
 static void forecast(qapla_soil *soil) {
     soil_tracking *tracking = &soil->retained.tracking;
-    qapla_soil_variant variant = soil->retraining_steps > 0 ? QAPLA_SOIL_UNTRAINED : soil->config.variant;
+    qapla_soil_variant variant =
+        soil->forecaster.progress.retraining_steps > 0 ? QAPLA_SOIL_UNTRAINED : soil->config.variant;
     tracking->forecast = qapla_forecaster_predict(&soil->forecaster, variant);
     qapla_soil_band *change = tracking->forecast.change;
     if (!is_holding(tracking)) {
@@ -183,7 +184,7 @@ const qapla_soil_result *qapla_soil_observe(qapla_soil *soil, const qapla_soil_r
     bool rewrites_old_hours = believed ? gap_h > DAY_H || hour_before == 0 : history->clock.reading_age_h != gap_h;
     uint32_t new_hours = believed ? take_moisture(soil, before) : 0;
     result->wants_checkpoint = history->clock.hours - tracking->batch_hour >= BATCH_H || rewrites_old_hours ||
-                               (soil->retraining_steps > 0 && reading->effort != QAPLA_EFFORT_NONE);
+                               (soil->forecaster.progress.retraining_steps > 0 && reading->effort != QAPLA_EFFORT_NONE);
     if (result->wants_checkpoint || new_hours > 0) {
         qapla_soil_recall(&soil->forecaster.memory, history, &tracking->scale);
     }

@@ -48,7 +48,6 @@ struct qapla_soil {
     qapla_soil_config config;
     soil_retained retained;
     soil_history history;
-    uint32_t retraining_steps; /* still to take before the transformer is believed */
     soil_forecaster forecaster;
 };
 

@@ -134,6 +134,16 @@ def test_a_flood_is_over_once_the_soil_dries():
     assert (alerts(results), results[-1].state) == (["waterlogged"], "normal")
 
 
+@pytest.mark.parametrize(("days", "daily_wave"), [(11, 0), (11, 0.01), (40, 0.025)])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_flood_is_told_on_a_young_plot_and_under_a_large_wave(seed, days, daily_wave):
+    watched = WatchedPlot(seed, daily_wave=daily_wave)
+    capacity = watched.run(days)[-1].field_capacity
+    watched.plot.faults.plant(PlotFault.WATERLOGGING, watched.time_s)
+    last = watched.run(5)[-1]
+    assert (last.state, last.field_capacity) == ("waterlogged", pytest.approx(capacity, rel=0.05))
+
+
 def test_a_warning_comes_first_even_where_the_routine_runs_to_the_refill_point():
     (site,) = load_sites(needs.shared("data/irrigated"), "nebraska_corn_5003*")
     assert alerts(list(play(site, Learner(unit="vwc")).values())) == ["water_soon", "water_now"]
