@@ -62,12 +62,16 @@ def _levels(**ratios: tuple[float | None, float]) -> dict[str, float]:
     return {name: math.log(value, ratio) for name, (value, ratio) in ratios.items() if value}
 
 
-def _machine_fault(case: Case) -> Words:
-    """Early damage leaves the velocity flat, so that is quoted only once it is rough."""
+def _machine_fault(case: Case, name: str | None = None) -> Words:
+    """Early damage leaves the velocity flat, so that is quoted only once it is rough.
+
+    With nothing to quote, the figure is `name`, or else the fault's own.
+    """
     node = case.node
     headline, advice, subject = DAMAGE.get(node.finding, UNNAMED)
     score = unpack_trend(node.trend)[-1] if node.trend else None  # A stopped machine keeps the one from when it ran.
-    times = f"{round(score, int(score < 3)):g} times the alarm level" if score and score >= 1.05 else ""
+    multiple = f"{round(score, int(score < 3)):g}" if score and score >= 1.05 else ""
+    times = multiple and f"{multiple} times the alarm level"
     pace = trend_text(node.level_trend) if node.level_trend != Trend.STEADY else ""
     clauses = [times and f"is at {times}", pace and f"{'is' if pace == Trend.RISING else 'has'} {pace}"]
     changes_db = [band["change_db"] for band in json.loads(node.bands or "[]")]
@@ -84,6 +88,7 @@ def _machine_fault(case: Case) -> Words:
         velocity=(node.velocity_mm_s, WORSE_VIBRATION_RATIO),
         rms=(node.rms_g if node.running and not node.zone else None, WORSE_VIBRATION_RATIO),
     )
+    has_score_to_chart = score is not None and case.state == State.ALARM
     if is_quieter:
         headline, advice = "may be running dry", "Check that it has water, and its belt."
     elif is_urgent and node.finding == Finding.BEARING:
@@ -97,32 +102,21 @@ def _machine_fault(case: Case) -> Words:
             rough and f"its vibration ({rough}) is {ROUGH_ZONES[node.zone]}",
         ),
         URGENT if is_urgent else HIGH,
-        rough or (times.replace(" times the alarm level", " x alarm") if times else headline.removesuffix(" likely")),
-        "velocity_mm_s"
-        if rough and node.velocity_mm_s
-        else "rms_g"
-        if score is None or case.state != State.ALARM
-        else "score",
+        rough or (multiple and f"{multiple} x alarm") or name or headline.removesuffix(" likely"),
+        "velocity_mm_s" if rough and node.velocity_mm_s else "score" if has_score_to_chart else "rms_g",
         levels | ({"zone": list(Zone).index(Zone(node.zone))} if node.zone else {}),
-        {name: text for name, text in (("score", times), ("velocity", rough)) if text},
+        {kind: text for kind, text in (("score", times), ("velocity", rough)) if text},
     )
 
 
 def _damage(case: Case) -> Words:
     """With no alarm there is no healthy past to compare with, and some sound machines knock too."""
-    words = _machine_fault(case)
     if case.node.finding != Finding.BEARING or case.state == State.ALARM:
-        return words
+        return _machine_fault(case)
+    words = _machine_fault(case, "knocking")
     advice = STOP_IT if case.node.zone == Zone.D else "Inspect the bearing."
     detail = sentences("it knocks out of step with its shaft, as some sound machines also do")
-    figure = words.figure.replace("bearing damage", "knocking")
-    return replace(
-        words,
-        headline="bearing damage possible",
-        advice=advice,
-        detail=f"{detail} {words.detail}".strip(),
-        figure=figure,
-    )
+    return replace(words, headline="bearing damage possible", advice=advice, detail=f"{detail} {words.detail}".strip())
 
 
 def _has_changed(case: Case) -> bool:
