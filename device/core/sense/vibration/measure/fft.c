@@ -5,11 +5,14 @@
 #include <math.h>
 #include <string.h>
 
-enum { QUARTER_TURN = QAPLA_FFT_MAX_POINTS / 4 };
+enum { QUARTER_TURN = QAPLA_FFT_MAX_POINTS / 4, WINDOW_LANES = 8 };
 
 void qapla_fft_init(qapla_fft *fft) {
     for (unsigned i = 0; i <= QUARTER_TURN; i++)
         fft->sines[i] = sinf(QAPLA_PI / 2 * (float)i / QUARTER_TURN);
+    fft->reversed[0] = 0;
+    for (unsigned i = 1; i < QAPLA_FFT_MAX_POINTS; i++)
+        fft->reversed[i] = (uint16_t)(fft->reversed[i / 2] / 2 + i % 2 * QAPLA_FFT_MAX_POINTS / 2);
 }
 
 size_t qapla_fft_points(size_t samples) {
@@ -19,75 +22,101 @@ size_t qapla_fft_points(size_t samples) {
     return points;
 }
 
-/* The window's squares add up to 1. Its cosine comes from turning a vector, which is far cheaper than cosf. */
-static void apply_window(float *signal, size_t samples, size_t points) {
-    const float mean = qapla_mean(signal, samples);
-    const float step = 2 * QAPLA_PI / (float)samples, step_cosine = cosf(step), step_sine = sinf(step);
-    const float scale = sqrtf(2 / (3 * (float)samples));
-    float cosine = cosf(step / 2), sine = sinf(step / 2);
-    for (size_t i = 0; i < samples; i++) {
-        signal[i] = (signal[i] - mean) * scale * (1 - cosine);
-        const float turned = cosine * step_cosine - sine * step_sine;
-        sine = sine * step_cosine + cosine * step_sine;
-        cosine = turned;
+typedef struct {
+    float real, imaginary;
+} complex_float;
+
+static inline complex_float times(complex_float a, complex_float b) {
+    return (complex_float){a.real * b.real - a.imaginary * b.imaginary, a.real * b.imaginary + a.imaginary * b.real};
+}
+
+/* The window's squares add up to 1. Its cosines come from turning vectors, which is far cheaper than cosf. There are
+ * several, so that no turn waits for the one before it. */
+static void apply_window(qapla_fft *fft, size_t samples, size_t points) {
+    const float first_mean = qapla_mean(fft->first, samples), second_mean = qapla_mean(fft->second, samples);
+    const float step = 2 * QAPLA_PI / (float)samples, scale = sqrtf(2 / (3 * (float)samples));
+    const complex_float turn = {cosf(WINDOW_LANES * step), sinf(WINDOW_LANES * step)};
+    float cosines[WINDOW_LANES], sines[WINDOW_LANES];
+    for (unsigned lane = 0; lane < WINDOW_LANES; lane++) {
+        cosines[lane] = cosf(((float)lane + 0.5f) * step);
+        sines[lane] = sinf(((float)lane + 0.5f) * step);
     }
-    memset(signal + samples, 0, (points - samples) * sizeof(float));
-}
-
-static void swap(float *values, size_t a, size_t b) {
-    const float kept = values[a];
-    values[a] = values[b];
-    values[b] = kept;
-}
-
-static void reverse_bits(qapla_fft *fft, size_t points) {
-    for (size_t i = 0, reversed = 0; i < points; i++) {
-        if (i < reversed) {
-            swap(fft->first, i, reversed);
-            swap(fft->second, i, reversed);
+    for (size_t at = 0; at < samples; at += WINDOW_LANES) {
+        for (unsigned lane = 0; lane < WINDOW_LANES; lane++) {
+            fft->first[at + lane] = (fft->first[at + lane] - first_mean) * scale * (1 - cosines[lane]);
+            fft->second[at + lane] = (fft->second[at + lane] - second_mean) * scale * (1 - cosines[lane]);
+            const complex_float turned = times((complex_float){cosines[lane], sines[lane]}, turn);
+            cosines[lane] = turned.real;
+            sines[lane] = turned.imaginary;
         }
-        size_t bit = points / 2;
-        for (; reversed & bit; bit /= 2)
-            reversed ^= bit;
-        reversed |= bit;
+    }
+    memset(fft->first + samples, 0, (points - samples) * sizeof(float));
+    memset(fft->second + samples, 0, (points - samples) * sizeof(float));
+}
+
+static void split_in_two(float *values, size_t half) {
+    for (size_t i = 0; i < half; i++) {
+        const float low = values[i], high = values[half + i];
+        values[i] = low + high;
+        values[half + i] = low - high;
     }
 }
 
+/* Each quarter of either part is its own argument, so that a compiler knows that none overlaps another. */
+typedef float *restrict quarter_block;
+
+static inline void split_in_four(quarter_block real_a, quarter_block real_b, quarter_block real_c, quarter_block real_d,
+                                 quarter_block imaginary_a, quarter_block imaginary_b, quarter_block imaginary_c,
+                                 quarter_block imaginary_d, size_t count, complex_float turn) {
+    const complex_float twice = times(turn, turn), thrice = times(twice, turn);
+    for (size_t i = 0; i < count; i++) {
+        const complex_float a = {real_a[i], imaginary_a[i]};
+        const complex_float b = times((complex_float){real_b[i], imaginary_b[i]}, turn);
+        const complex_float c = times((complex_float){real_c[i], imaginary_c[i]}, twice);
+        const complex_float d = times((complex_float){real_d[i], imaginary_d[i]}, thrice);
+        real_a[i] = (a.real + c.real) + (b.real + d.real);
+        real_b[i] = (a.real + c.real) - (b.real + d.real);
+        real_c[i] = (a.real - c.real) + (b.imaginary - d.imaginary);
+        real_d[i] = (a.real - c.real) - (b.imaginary - d.imaginary);
+        imaginary_a[i] = (a.imaginary + c.imaginary) + (b.imaginary + d.imaginary);
+        imaginary_b[i] = (a.imaginary + c.imaginary) - (b.imaginary + d.imaginary);
+        imaginary_c[i] = (a.imaginary - c.imaginary) - (b.real - d.real);
+        imaginary_d[i] = (a.imaginary - c.imaginary) + (b.real - d.real);
+    }
+}
+
+/* Radix 4, in the form that reads each block in order with one twiddle, which suits both a cache and vectors. It leaves
+ * each bin at the index that has its bits reversed. */
 static void transform(qapla_fft *fft, size_t points) {
-    float *real = fft->first, *imaginary = fft->second;
-    reverse_bits(fft, points);
-    for (size_t half = 1; half < points; half *= 2) {
-        const size_t stride = 2 * QUARTER_TURN / half;
-        for (size_t k = 0; k < half; k++) {
-            const size_t angle = k * stride;
-            const float cosine =
-                angle <= QUARTER_TURN ? fft->sines[QUARTER_TURN - angle] : -fft->sines[angle - QUARTER_TURN];
-            const float sine = -fft->sines[angle <= QUARTER_TURN ? angle : 2 * QUARTER_TURN - angle];
-            for (size_t even = k; even < points; even += 2 * half) {
-                const size_t odd = even + half;
-                const float turned_real = real[odd] * cosine - imaginary[odd] * sine;
-                const float turned_imaginary = real[odd] * sine + imaginary[odd] * cosine;
-                const float even_real = real[even], even_imaginary = imaginary[even];
-                real[odd] = even_real - turned_real;
-                imaginary[odd] = even_imaginary - turned_imaginary;
-                real[even] = even_real + turned_real;
-                imaginary[even] = even_imaginary + turned_imaginary;
-            }
+    size_t length = points;
+    if (points & 0xAAAAAAAAu) { /* not a power of four */
+        length /= 2;
+        split_in_two(fft->first, length);
+        split_in_two(fft->second, length);
+    }
+    for (size_t n = length / 4; n > 0; n /= 4) {
+        for (size_t block = 0; 4 * n * block < points; block++) {
+            const unsigned angle = fft->reversed[4 * block];
+            float *real = fft->first + 4 * n * block, *imaginary = fft->second + 4 * n * block;
+            split_in_four(real, real + n, real + 2 * n, real + 3 * n, imaginary, imaginary + n, imaginary + 2 * n,
+                          imaginary + 3 * n, n, (complex_float){fft->sines[QUARTER_TURN - angle], -fft->sines[angle]});
         }
     }
 }
 
 void qapla_fft_add_powers(qapla_fft *fft, size_t samples, size_t points, float weight, float *first_powers,
                           float *second_powers) {
-    apply_window(fft->first, samples, points);
-    apply_window(fft->second, second_powers ? samples : 1, points);
+    if (!second_powers)
+        memset(fft->second, 0, samples * sizeof(float));
+    apply_window(fft, samples, points);
     transform(fft, points);
     const float scale = weight / (2 * (float)points);
+    const size_t spread = QAPLA_FFT_MAX_POINTS / points;
     for (size_t bin = 1; bin <= points / 2; bin++) {
-        const float real = fft->first[bin], imaginary = fft->second[bin];
-        const float mirror_real = fft->first[points - bin], mirror_imaginary = fft->second[points - bin];
-        const float even_real = real + mirror_real, odd_imaginary = imaginary - mirror_imaginary;
-        const float odd_real = real - mirror_real, even_imaginary = imaginary + mirror_imaginary;
+        const size_t at = fft->reversed[bin * spread], mirror = fft->reversed[(points - bin) * spread];
+        const float even_real = fft->first[at] + fft->first[mirror], odd_real = fft->first[at] - fft->first[mirror];
+        const float even_imaginary = fft->second[at] + fft->second[mirror];
+        const float odd_imaginary = fft->second[at] - fft->second[mirror];
         first_powers[bin] += scale * (even_real * even_real + odd_imaginary * odd_imaginary);
         if (second_powers)
             second_powers[bin] += scale * (odd_real * odd_real + even_imaginary * even_imaginary);

@@ -3,6 +3,7 @@
 #define QAPLA_SENSE_VIBRATION_FFT_INTERNAL_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define QAPLA_PI 3.14159265f
 #define QAPLA_HANN_BANDWIDTH 1.5f /* of noise, in bins before padding */
@@ -12,6 +13,7 @@ enum { QAPLA_FFT_MAX_POINTS = 8192 };
 typedef struct {
     float first[QAPLA_FFT_MAX_POINTS], second[QAPLA_FFT_MAX_POINTS]; /* the real and the imaginary part */
     float sines[QAPLA_FFT_MAX_POINTS / 4 + 1];                       /* of a quarter turn */
+    uint16_t reversed[QAPLA_FFT_MAX_POINTS]; /* each index with its bits in the opposite order */
 } qapla_fft;
 
 void qapla_fft_init(qapla_fft *fft);
