@@ -3,6 +3,7 @@
 import ast
 import importlib
 import io
+import os
 import pkgutil
 import sys
 from pathlib import Path
@@ -16,6 +17,9 @@ from qapla_device.errors import DeviceError
 from qapla_gateway.errors import GatewayError
 
 __all__ = ["main"]
+
+# Our matrices are too small to share out, and NumPy's spare threads would spin on every other core.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _help(name: str) -> str | None:

@@ -11,7 +11,8 @@ static const float MAINS[] = MAINS_HZ;
 static float line_db(const qapla_narrowband *narrowband, const float *prominence_db, float bin) {
     const unsigned nearest = (unsigned)(bin + 0.5f);
     const float db = nearest < narrowband->bins ? prominence_db[nearest] : 0;
-    return db < 0 ? 0 : db > LINE_CAP_DB ? LINE_CAP_DB : db;
+    const float capped_db = db < LINE_CAP_DB ? db : LINE_CAP_DB;
+    return (capped_db + fabsf(capped_db)) / 2; /* or 0 if negative, with no branch to guess wrong */
 }
 
 static float velocity_power(const qapla_narrowband *narrowband, unsigned bin) {
@@ -21,11 +22,11 @@ static float velocity_power(const qapla_narrowband *narrowband, unsigned bin) {
 /* Lines halfway between the harmonics count against a speed, or twice the true one would do as well. */
 static float harmonic_db(const qapla_narrowband *narrowband, const qapla_prominence *prominence, float bin) {
     float sum = 0;
-    for (float order = 1; order <= SHAFT_HARMONICS; order++)
-        sum += line_db(narrowband, prominence->acceleration, order * bin) -
-               line_db(narrowband, prominence->acceleration, (order - 0.5f) * bin) / 2;
-    for (float order = 1; order <= LOW_HARMONICS; order++)
-        sum += line_db(narrowband, prominence->envelopes[qapla_usual_envelope(narrowband)], order * bin);
+    for (int order = 1; order <= SHAFT_HARMONICS; order++)
+        sum += line_db(narrowband, prominence->acceleration, (float)order * bin) -
+               line_db(narrowband, prominence->acceleration, ((float)order - 0.5f) * bin) / 2;
+    for (int order = 1; order <= LOW_HARMONICS; order++)
+        sum += line_db(narrowband, prominence->envelopes[qapla_usual_envelope(narrowband)], (float)order * bin);
     return sum;
 }
 
@@ -34,7 +35,7 @@ static float search_speeds(const qapla_narrowband *narrowband, const qapla_promi
                            float high_bin, float *evidence_db) {
     float strongest = 0, best_bin = low_bin, best_db = -INFINITY;
     for (unsigned bin = (unsigned)low_bin; bin < narrowband->bins; bin++)
-        strongest = fmaxf(strongest, velocity_power(narrowband, bin));
+        strongest = velocity_power(narrowband, bin) > strongest ? velocity_power(narrowband, bin) : strongest;
     for (float bin = low_bin; bin <= high_bin; bin += 1.0f / SHAFT_HARMONICS) {
         const float harmonics_db = harmonic_db(narrowband, prominence, bin);
         if (harmonics_db <= best_db)

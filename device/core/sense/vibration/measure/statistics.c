@@ -16,9 +16,15 @@ float qapla_db_from_power(float power) {
 
 /* Summing round the first value keeps gravity from swamping a faint signal. */
 float qapla_mean(const float *values, size_t count) {
-    float sum = 0;
-    for (size_t i = 0; i < count; i++)
+    float sums[QAPLA_LANES] = {0}, sum = 0;
+    size_t i = 0;
+    for (; i + QAPLA_LANES <= count; i += QAPLA_LANES)
+        for (unsigned lane = 0; lane < QAPLA_LANES; lane++)
+            sums[lane] += values[i + lane] - values[0];
+    for (; i < count; i++)
         sum += values[i] - values[0];
+    for (unsigned lane = 0; lane < QAPLA_LANES; lane++)
+        sum += sums[lane];
     return values[0] + sum / (float)count;
 }
 
@@ -33,13 +39,17 @@ float qapla_limit(float value, float bound) {
     return value < -bound ? -bound : value > bound ? bound : value;
 }
 
-float qapla_median(float *values, unsigned count) {
-    for (unsigned sorted = 1; sorted < count; sorted++) {
-        const float value = values[sorted];
-        unsigned place = sorted;
-        for (; place && value < values[place - 1]; place--)
-            values[place] = values[place - 1];
-        values[place] = value;
+/* Each value that is ranked narrows the range in which the median can lie, so few need to be. */
+float qapla_median(const float *values, unsigned count) {
+    float at_least = -INFINITY, under = INFINITY;
+    for (unsigned i = 0; i < count; i++) {
+        if (values[i] <= at_least || values[i] >= under)
+            continue;
+        unsigned lower = 0;
+        for (unsigned other = 0; other < count; other++)
+            lower += values[other] < values[i];
+        at_least = lower <= count / 2 ? values[i] : at_least;
+        under = lower <= count / 2 ? under : values[i];
     }
-    return values[count / 2];
+    return at_least;
 }
