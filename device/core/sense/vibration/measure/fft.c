@@ -35,14 +35,14 @@ static inline complex_float times(complex_float a, complex_float b) {
 static void apply_window(qapla_fft *fft, size_t samples, size_t points) {
     const float first_mean = qapla_mean(fft->first, samples), second_mean = qapla_mean(fft->second, samples);
     const float step = 2 * QAPLA_PI / (float)samples, scale = sqrtf(2 / (3 * (float)samples));
-    const complex_float turn = {cosf(QAPLA_LANES * step), sinf(QAPLA_LANES * step)};
-    float cosines[QAPLA_LANES], sines[QAPLA_LANES];
-    for (unsigned lane = 0; lane < QAPLA_LANES; lane++) {
+    const complex_float turn = {cosf(QAPLA_SUM_LANES * step), sinf(QAPLA_SUM_LANES * step)};
+    float cosines[QAPLA_SUM_LANES], sines[QAPLA_SUM_LANES];
+    for (unsigned lane = 0; lane < QAPLA_SUM_LANES; lane++) {
         cosines[lane] = cosf(((float)lane + 0.5f) * step);
         sines[lane] = sinf(((float)lane + 0.5f) * step);
     }
-    for (size_t at = 0; at < samples; at += QAPLA_LANES) {
-        for (unsigned lane = 0; lane < QAPLA_LANES; lane++) {
+    for (size_t at = 0; at < samples; at += QAPLA_SUM_LANES) {
+        for (unsigned lane = 0; lane < QAPLA_SUM_LANES; lane++) {
             fft->first[at + lane] = (fft->first[at + lane] - first_mean) * scale * (1 - cosines[lane]);
             fft->second[at + lane] = (fft->second[at + lane] - second_mean) * scale * (1 - cosines[lane]);
             const complex_float turned = times((complex_float){cosines[lane], sines[lane]}, turn);

@@ -16,14 +16,14 @@ float qapla_db_from_power(float power) {
 
 /* Summing round the first value keeps gravity from swamping a faint signal. */
 float qapla_mean(const float *values, size_t count) {
-    float sums[QAPLA_LANES] = {0}, sum = 0;
+    float sums[QAPLA_SUM_LANES] = {0}, sum = 0;
     size_t i = 0;
-    for (; i + QAPLA_LANES <= count; i += QAPLA_LANES)
-        for (unsigned lane = 0; lane < QAPLA_LANES; lane++)
+    for (; i + QAPLA_SUM_LANES <= count; i += QAPLA_SUM_LANES)
+        for (unsigned lane = 0; lane < QAPLA_SUM_LANES; lane++)
             sums[lane] += values[i + lane] - values[0];
     for (; i < count; i++)
         sum += values[i] - values[0];
-    for (unsigned lane = 0; lane < QAPLA_LANES; lane++)
+    for (unsigned lane = 0; lane < QAPLA_SUM_LANES; lane++)
         sum += sums[lane];
     return values[0] + sum / (float)count;
 }

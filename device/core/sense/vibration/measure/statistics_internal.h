@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 /* A long sum is kept in so many parts, so that no step waits for the one before it. */
-enum { QAPLA_LANES = 8 };
+enum { QAPLA_SUM_LANES = 8 };
 
 float qapla_power_from_db(float db);
 float qapla_db_from_power(float power);
