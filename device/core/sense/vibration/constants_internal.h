@@ -101,6 +101,7 @@
 #define LARGEST_PULL 2.5f        /* fitted: in scatters, so that a few knocks leave no lasting surprise */
 #define LEAST_USUAL_ERROR 0.36f  /* physical: noise alone leaves a little less after smoothing */
 #define SURPRISE_RATIO 2.5f      /* fitted: over the usual error */
+#define TONE_SURPRISE_RATIO 4.0f /* fitted: or in the two bands of one tone, for the note of a new load */
 #define LAID_UP_S (14 * DAY_S)   /* fitted: after so long a stop, a faint change is the season's */
 #define LASTING_CHANGE_DB 3.3f   /* fitted: the RMS change that is told on the steadiest machine */
 #define CHANGE_PER_SPREAD 1.75f  /* fitted: or so many times the spread of its duties */

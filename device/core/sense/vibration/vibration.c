@@ -240,9 +240,10 @@ static void judge(qapla_vibration *learner, const examination *found, qapla_effo
     /* Only a burst that shows the shaft's lines can clear a change of being damage. */
     const float score = fmaxf(fmaxf(found->slow.score, found->sudden.score), sudden->is_resolved ? 0 : surprise);
     watch->last.score = score;
+    const bool is_new_load = surprise >= 1 || qapla_surprise_shows_new_tone_level(
+                                                  &watch->surprise, &learner->knowledge.recent, &found->seen.reading);
     watch->findings.is_new_operating_point =
-        sudden->is_resolved && score < 1 &&
-        (surprise >= 1 || qapla_is_other_speed(sudden->db[QAPLA_SYMPTOM_SPEED_GAP]));
+        sudden->is_resolved && score < 1 && (is_new_load || qapla_is_other_speed(sudden->db[QAPLA_SYMPTOM_SPEED_GAP]));
     /* Without its load a machine shows no duty, or its motor's, which would never come back. */
     const float duty_db = found->slow.has_lost_load ? NAN : found->duty_db;
     const float doubt = may_hide_damage(learner, &found->seen) ? fmaxf(score, CALM_SCORE) : score;

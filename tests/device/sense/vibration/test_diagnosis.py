@@ -105,6 +105,14 @@ def test_a_new_duty_is_noted_and_learned_without_an_alarm_and_damage_there_is_ca
     assert watched.run(12)[-1].state == "alarm"
 
 
+@pytest.mark.parametrize("seed", [2, 7, 13, 16])
+def test_a_new_load_is_noted_for_an_hour_or_more_and_an_old_one_never(seed):
+    watched = closely_watched(seed, learn_bursts=60)
+    assert {result.finding for result in watched.run(60)} == {None}
+    watched.pump.change_load(watched.time_s + 1, 0.6)
+    assert [result.finding for result in watched.run(40)].count("new_operating_point") >= 6
+
+
 def with_orders(watched, peaks_g):
     """Adds tones that follow the shaft, as gears and vanes make them."""
 

@@ -27,6 +27,17 @@ float qapla_surprise_update(qapla_surprise *surprise, const float *change_db, co
     return score;
 }
 
+/* A tone that only slips across a band's edge leaves the mean of the two as it was. */
+bool qapla_surprise_shows_new_tone_level(const qapla_surprise *surprise, const qapla_memory *recent,
+                                         const qapla_reading *reading) {
+    const float limit = TONE_SURPRISE_RATIO * fmaxf(surprise->usual_error, LEAST_USUAL_ERROR);
+    for (unsigned band = 0; band + QAPLA_TONE_BANDS <= QAPLA_BANDS; band++)
+        if (fabsf(qapla_mean(surprise->errors + band, QAPLA_TONE_BANDS)) >= limit &&
+            !qapla_memory_knows_tone_level(recent, reading, band))
+            return true;
+    return false;
+}
+
 bool qapla_lasting_change_update(qapla_lasting_change *change, const qapla_symptoms *symptoms, float spread_db) {
     for (unsigned band = 0; band < QAPLA_BANDS; band++)
         change->change_db[band] +=

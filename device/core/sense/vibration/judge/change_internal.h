@@ -13,6 +13,9 @@ typedef struct {
 
 /* Returns the score, for which 1 is the threshold. */
 float qapla_surprise_update(qapla_surprise *surprise, const float *change_db, const float *scatter_db, bool is_suspect);
+/* A valve may move little but the vanes' tones, which the score loses among the other bands. */
+bool qapla_surprise_shows_new_tone_level(const qapla_surprise *surprise, const qapla_memory *recent,
+                                         const qapla_reading *reading);
 
 /* A change that is no known damage, but more than this machine usually shows. All zeros is none. */
 typedef struct {

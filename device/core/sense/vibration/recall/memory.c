@@ -59,10 +59,24 @@ void qapla_memory_fade(qapla_memory *memory) {
         duty->readings = 1;
 }
 
+static bool has_speed_of(const qapla_duty *duty, const qapla_reading *reading) {
+    return fabsf(duty->mean.shaft_hz - reading->shaft_hz) < SAME_SPEED_SHARE * reading->shaft_hz;
+}
+
 bool qapla_memory_knows_speed(const qapla_memory *memory, const qapla_reading *reading) {
     float readings = 0;
     for (const qapla_duty *duty = memory->duties; duty < memory->duties + memory->count; duty++)
-        if (fabsf(duty->mean.shaft_hz - reading->shaft_hz) < SAME_SPEED_SHARE * reading->shaft_hz)
+        if (has_speed_of(duty, reading))
+            readings += duty->readings;
+    return readings >= COMMISSIONING_BATCH;
+}
+
+bool qapla_memory_knows_tone_level(const qapla_memory *memory, const qapla_reading *reading, unsigned band) {
+    const float level_db = qapla_mean(reading->spectrum.db + band, QAPLA_TONE_BANDS);
+    float readings = 0;
+    for (const qapla_duty *duty = memory->duties; duty < memory->duties + memory->count; duty++)
+        if (has_speed_of(duty, reading) &&
+            fabsf(qapla_mean(duty->mean.spectrum.db + band, QAPLA_TONE_BANDS) - level_db) < SAME_DUTY_DB)
             readings += duty->readings;
     return readings >= COMMISSIONING_BATCH;
 }

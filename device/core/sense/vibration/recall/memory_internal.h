@@ -4,7 +4,7 @@
 
 #include "sense/vibration/measure/reading_internal.h"
 
-enum { QAPLA_DUTIES = 24, QAPLA_RECENT_READINGS = 192 };
+enum { QAPLA_DUTIES = 24, QAPLA_RECENT_READINGS = 192, QAPLA_TONE_BANDS = 2 };
 
 /* The mean of some readings of one speed and load. */
 typedef struct {
@@ -26,6 +26,8 @@ void qapla_memory_fade(qapla_memory *memory);
 
 /* Whether more than a few readings were at this one's speed. A few may have taken another line for the shaft. */
 bool qapla_memory_knows_speed(const qapla_memory *memory, const qapla_reading *reading);
+/* And whether so many had its level too, in a tone's bands from `band` up. */
+bool qapla_memory_knows_tone_level(const qapla_memory *memory, const qapla_reading *reading, unsigned band);
 
 /* A duty that earlier firmware stored takes what it lacks from a healthy reading of the same duty. It keeps its bands,
  * so slow wear still shows. */
