@@ -53,5 +53,6 @@ class Adviser:
             self._settings,
             refill_point=result.refill_point,
             refill_set_by_user=result.refill_set_by_user,
+            has_seen_water=result.since_watering_h is not None,
         )
         return advise(plot, [], time_s)

@@ -177,4 +177,5 @@ class Known:
             cannot_tell_frost=bool(self.thermometer_doubted),
             noted=progress(self.noted_until, self.unfelt_below, self.report_time),
             noted_until=self.noted_until,
+            has_seen_water=self.watered_at is not None,
         )

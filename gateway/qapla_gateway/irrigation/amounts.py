@@ -10,6 +10,7 @@ from qapla_gateway.irrigation.soils import SOILS, TABLE_KPA, WILTING_KPA, Soil
 
 DRAINED_KPA = 10  # Wetter soil than this is still draining.
 LEAST_FILLED_SHARE = 0.2  # Of the available water: the tables and a probe together are not further off.
+GENEROUS_SHARE = 0.5  # Of the available water: few soils hold so much more than their texture's table.
 PER_FRACTION = {"vwc": 1, "percent": 100}
 
 
@@ -35,8 +36,8 @@ def root_depth_m(settings: PlotSettings) -> float | None:
     return settings.root_depth_m or (CROPS[settings.crop].root_depth_m if settings.crop in CROPS else None)
 
 
-def amounts(unit: str | None, probes: Sequence[Probe], settings: PlotSettings) -> Amounts:
-    """The probes are in order from the top down, and there is at least one."""
+def amounts(unit: str | None, probes: Sequence[Probe], settings: PlotSettings, generous: bool = False) -> Amounts:
+    """The probes are in order from the top down, and there is at least one. A `generous` amount goes past full."""
     soil, roots_m = SOILS.get(settings.soil or ""), root_depth_m(settings)
     rate_mm_h = settings.applied_mm_h
     known = {
@@ -56,6 +57,7 @@ def amounts(unit: str | None, probes: Sequence[Probe], settings: PlotSettings) -
     depleted_share = min(deficit / available, 1.0) if available else None
     if not roots_m:
         return Amounts(depleted_share, missing=missing)
+    deficit += GENEROUS_SHARE * available * generous
     water_mm = 1000 * deficit * roots_m * (settings.wetted_share or 1) / (settings.efficiency or 1)
     water_l = settings.area_m2 and water_mm * settings.area_m2
     return Amounts(depleted_share, water_mm, water_l, rate_mm_h and 60 * water_mm / rate_mm_h, missing)

@@ -48,6 +48,7 @@ class PlotFacts:
     cannot_tell_frost: bool = False  # Frozen soil reads as dry.
     noted: Noted | None = None
     noted_until: float | None = None
+    has_seen_water: bool = False
 
 
 class Run(NamedTuple):
@@ -176,7 +177,9 @@ def advise(plot: PlotFacts, rain: Sequence[RainyDay], now: float, us_units: bool
     if advice.lacks_capacity and plot.probes[0].field_capacity is not None and not plot.refill_set_by_user:
         probes = [probe._replace(field_capacity=None) for probe in plot.probes]
         advice.plot = plot = replace(plot, probes=probes, water_in_h=None, refill_point=None)
-    advice.amounts = amounts(plot.unit, plot.probes, advice.settings)
+    # Soil may hold more than its table says. If it were never filled, its node would learn too low a field capacity.
+    table_falls_short = not plot.refill_set_by_user and (plot.has_seen_water or plot.refill_point is not None)
+    advice.amounts = amounts(plot.unit, plot.probes, advice.settings, advice.lacks_capacity and table_falls_short)
     if plot.noted is Noted.SOAKING:
         advice.is_soaking, advice.is_now = True, False
     elif advice.is_now:
@@ -211,7 +214,7 @@ def _foresee(advice: Advice) -> None:
     part = 1.0  # Of the way to the refill point.
     if plot.refill_point is not None and needed != Amounts(missing=needed.missing):
         top, settings = plot.probes[0], advice.settings
-        present = amounts(plot.unit, [top], settings) if plot.probes[1:] else needed
+        present = amounts(plot.unit, [top], settings) if plot.probes[1:] or advice.lacks_capacity else needed
         at_refill = amounts(plot.unit, [Probe(min(top.moisture, plot.refill_point), *top[1:])], settings)
         if (more_share := (at_refill.depleted_share or 0) - (present.depleted_share or 0)) > spare_share:
             part, advice.is_for_the_crop = spare_share / more_share, True

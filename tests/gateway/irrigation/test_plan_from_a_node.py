@@ -1,15 +1,20 @@
 """From a simulated plot, through a real node and the real gateway, to the plan."""
 
 import math
+from contextlib import closing
 
 import pytest
 
+from benchmarks.watering.by_plan import ByPlan
+from benchmarks.watering.field import Field
+from benchmarks.watering.summer import grow
 from qapla_datasets.simulated.plot import Plot, ProbeUnit
 from qapla_device.node import Node
 from qapla_device.settings import Settings
 from qapla_gateway.clock import HOUR_S
 from qapla_gateway.fleet.database import FleetDatabase
 from qapla_gateway.irrigation.amounts import amounts
+from qapla_gateway.irrigation.soils import SOILS
 from qapla_gateway.irrigation.wording import sentence
 from qapla_gateway.messages import Uplink
 from tests.support.farm import START
@@ -126,6 +131,14 @@ def test_until_then_a_calibrated_probe_is_judged_by_the_texture(farm):
     advice = advice_on(farm)
     assert (advice.is_now, advice.needs_a_look, advice.amounts.depleted_share) == (True, False, 1)
     assert advice.amounts.water_mm == pytest.approx(68, abs=1)
+
+
+@pytest.mark.parametrize("number", [6, 12])
+def test_a_soil_that_holds_more_than_its_texture_says_is_filled_all_the_same(number, tmp_path):
+    field = Field(number, seed=1)
+    assert field.plot.field_capacity > SOILS[field.known.texture].field_capacity + 0.04
+    with closing(ByPlan(field.known, tmp_path / "farm.db")) as by_plan:
+        assert grow(field, by_plan, days=60).stress_h < 100
 
 
 def test_a_field_capacity_near_the_wilting_point_of_the_texture_is_not_believed(farm):

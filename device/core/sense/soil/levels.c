@@ -107,7 +107,8 @@ static bool has_shown_capacity(float capacity, const soil_history *history, cons
 
 /* Soil that was made into slurry round the probe has since lost more than its drying explains. */
 static bool has_settled_lower(const soil_levels *levels, const soil_scale *scale, uint32_t hour) {
-    float dried = fmaxf(0, scale->yesterday - scale->today) * (float)(hour - 2 * DAY_H) / DAY_H;
+    float fall_a_day = fmaxf(0, scale->yesterday - scale->today) + scale->resolution;
+    float dried = fall_a_day * (float)(hour - 2 * DAY_H) / DAY_H;
     return hour < COMMISSIONING_H && levels->capacity[0] - dried - scale->today > FLOODED_SHARE * fabsf(scale->today);
 }
 

@@ -183,6 +183,13 @@ def test_a_shower_that_is_gone_in_a_day_does_not_show_field_capacity(level):
     assert {result.state for result in results} == {"learning"}
 
 
+@pytest.mark.parametrize("per_day", [0.008, 0.012, 0.015])
+def test_a_coarse_probe_that_starts_full_is_not_taken_to_have_sat_in_slurry(per_day):
+    readings = np.round(100 * drying(0.25, per_day, 12))
+    calling = next(result for result in Learner(unit="percent").observe_hourly(readings) if result.refill_point)
+    assert calling.refill_point >= 0.75 * readings[48]
+
+
 def test_a_short_routine_shows_field_capacity_to_a_coarse_probe():
     assert Learner(unit="percent").observe_hourly(np.round(100 * CYCLES))[24 * 8].state == "normal"
 
