@@ -64,11 +64,6 @@ class Column:
     def name_and_unit(self) -> str:
         return folded(f"{self.name} {self.unit}")
 
-    @property
-    def marked_units(self) -> list[str]:
-        """As phrases, what stands in its row of units, in a bracket or after a comma."""
-        return [phrase(folded(part)) for part in (self.unit, *heading_parts(self.name)[1:])]
-
     def __str__(self) -> str:
         return f"column {self.index + 1}" + (f" ({self.name})" if self.name else "")
 

@@ -18,7 +18,7 @@ from qapla_datasets.notes import Notes
 from qapla_datasets.options import SoilOptions, VibrationOptions
 from qapla_datasets.soil.log import read_soil_log
 from qapla_datasets.tables import lines as lines_module
-from qapla_datasets.tables.dates import parse_date, parse_dates
+from qapla_datasets.tables.dates import parse_dates
 from qapla_datasets.vibration.recording import Recording
 from qapla_datasets.vibration.units import Scale
 from tests.support.command import json_lines, qapla
@@ -277,10 +277,12 @@ def test_the_amount_counts_the_deeper_probes(write, tmp_path, stored):
     st.sampled_from(["%FT%T.%f+02:00", "%d/%m/%Y %-H:%M", "%b %-d, %Y %-I:%M:%S %p", "%Y%m%d%H%M", "%F", "%R %D"]),
     st.sampled_from([None, ZoneInfo("Europe/Rome")]),
 )
-def test_dates_in_bulk_are_those_read_one_by_one(moments, spelling, zone):
+def test_dates_in_bulk_are_those_that_strptime_reads(moments, spelling, zone):
     cells = [moment.strftime(spelling) for moment in moments]
-    alone = np.array([parse_date(cell, zone) for cell in cells])
-    assert parse_dates(cells, zone, {}, whole_ms=False) == pytest.approx(alone, abs=1e-5, rel=0, nan_ok=True)
+    pattern = spelling.replace("%-", "%").replace("%F", "%Y-%m-%d").replace("%T", "%H:%M:%S").replace("+02:00", "%z")
+    alone = [datetime.strptime(cell, pattern.replace("%R %D", "%H:%M %m/%d/%y")) for cell in cells]  # noqa: DTZ007
+    expected_s = [moment.replace(tzinfo=moment.tzinfo or zone or UTC).timestamp() for moment in alone]
+    assert parse_dates(cells, zone)[:, int("%D" in spelling)] == pytest.approx(expected_s, abs=1e-5, rel=0)
 
 
 @pytest.mark.parametrize("chunk_characters", [50, 999, 2**17])

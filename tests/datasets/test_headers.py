@@ -86,12 +86,11 @@ def test_a_stated_step_gives_the_rate(vibration, title, rate_hz):
     assert vibration([title, "accel", *map(str, SAMPLES_G)])[1] == rate_hz
 
 
-def test_calibration_values_at_the_end_of_the_first_row_are_left_out(vibration, notes):
-    lines = [f"{i / 2000},{g}" for i, g in enumerate(SAMPLES_G)]
-    assert vibration([f"{lines[0]},2.5,0.04,1", *lines[1:]], rate_hz=2000)[0] == pytest.approx(SAMPLES_G)
-    assert "3 more cells" in " ".join(notes.sentences())
-    with pytest.raises(DataError, match="line 1: it has 5 cells"):
-        vibration([f"2.5,4.5,1,{lines[0]}", *lines[1:]], rate_hz=2000, column="2")
+@pytest.mark.parametrize("first", ["0.0,0.1,2.5,0.04,1", "2.5,4.5,1,0.0,0.1"])
+def test_a_first_row_that_also_holds_calibration_values_is_left_out_and_noted(vibration, notes, first):
+    lines = [f"{i / 2000},{g}" for i, g in enumerate(SAMPLES_G, 1)]
+    assert vibration([first, *lines], rate_hz=2000)[0] == pytest.approx(SAMPLES_G)
+    assert "do not fit its columns, left out: 1." in " ".join(notes.sentences())
 
 
 @pytest.mark.parametrize(("unit", "per_g"), [("mm/s^2", 9806.65), ("ft/s²", 32.17405), ("cm/s/s", 980.665)])

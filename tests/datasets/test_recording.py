@@ -75,6 +75,7 @@ TABLES = {
     "counts between commas": (rows("{x:.0f},512,498", 1000), RATE | {"column": "1", "g_per_unit": 0.001}),
     "Audacity": (["Sample Rate: 1000 Hz. Sample values on linear scale.", "", *rows("{x}")], {}),
     "a time column that is not the samples'": (["time_s,x", *rows("{i}0,{x}")], RATE),
+    "damage in another column": (["x,y", *rows("0.?5,{x}")[:1], *rows("0.5,{x}")[1:]], RATE | {"column": "y"}),
     "a header twice": (["x", *rows("{x}")[:99], "", "x", *rows("{x}")[99:]], RATE),
     "a burst a row": (
         [",".join(["ok", *map(str, row)]) for row in SAMPLES_G.reshape(4, -1)],
@@ -110,6 +111,7 @@ def test_tables(tmp_path, name):
         (TABLES["a burst a row"][0], RATE, "--column 1-129"),
         (rows("{x}")[:100], RATE, "at least 128"),
         (rows("{x}"), RATE | {"burst_samples": 1024}, "fewer than --burst 1024"),
+        ([*rows("{x}"), "0.050.1975", "0.1"], RATE, "line 513: '0.050.1975' is not a number"),
         ([*rows("{x}"), "0.1.2", "0.1"], RATE, "line 513: '0.1.2' is not a number"),
     ],
 )

@@ -52,6 +52,7 @@ SPELLINGS = [
     *("%m/%d/%y %I:%M %p", "%d-%b-%Y %H:%M", "%d %B %Y %H:%M", "%a %b %d %H:%M:%S %Y", "%d-%b-%y %H:%M"),
     *("%Y%m%d%H%M", "%Y%m%dT%H%M%SZ", "%H:%M %d/%m/%Y", "%b %d, %Y, %I:%M %p", "%a, %d %b %Y %H:%M:%S GMT"),
     *("%Y-%m-%dT%H", "%Y-%m-%d %H%M", "%d/%m/%Y %Hh%M", "%Y-%m-%d_%H-%M-%S", "%B %d, %Y at %I:%M%p"),
+    *("%b %d,%Y %H:%M", "%H:%M, %d %b %Y", "%FT%H.%M.%S.000"),
 ]
 
 
@@ -124,6 +125,7 @@ EXPORTS = {
     "one name over a date and its time": table("time moisture temp", "{t:%F %T} {m} {c}"),
     "compact hours": table("MESS_DATUM;moisture;temp", "{t:%Y%m%d%H};{m};{c}"),
     "a last number cut short": [*CLEAN, "2024-05-14T00:00:00Z,0."],
+    "an offset in the name": table("t (-0700),vwc,temp", lambda t, m, c: f"{t - timedelta(hours=7):%F %T},{m},{c}"),
     "midnight left off": [line.replace("T00:00:00Z", "") for line in CLEAN],
     "an offset": table(row=lambda t, m, c: f"{t.astimezone(timezone(timedelta(hours=5.5))).isoformat()},{m},{c}"),
     "spaces": table("Date Time moisture temp", "  {t:%Y-%m-%d %H:%M}   {m}  {c}"),

@@ -6,22 +6,21 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qapla_datasets.columns import Column, listing
 from qapla_datasets.errors import DataError, naming
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import SoilOptions
-from qapla_datasets.soil.columns import deeper_columns, holds_moisture_and_tension, moisture_column, temperature_column
-from qapla_datasets.soil.probes import MOST_LABELS, Labels, refuse_mixed
+from qapla_datasets.soil.columns import deeper_columns, moisture_column, temperature_column
+from qapla_datasets.soil.probes import MOST_LABELS, label_reader, refuse_mixed
 from qapla_datasets.soil.units import in_celsius, on_one_scale, with_unit
 from qapla_datasets.tables.cells import Kind
 from qapla_datasets.tables.dates import settle_order
 from qapla_datasets.tables.numbers import MISSING_CODES
-from qapla_datasets.tables.readers import Reader, text_reader
+from qapla_datasets.tables.readers import Reader, Values
 from qapla_datasets.tables.table import Table, open_table
-from qapla_datasets.tables.timestamps import example_of, find_timestamps, note_unread_times
-from qapla_datasets.units import rises_when_drier
+from qapla_datasets.tables.timestamps import find_timestamps, note_unread_times
+from qapla_datasets.units import names_tension, rises_when_drier
 
 __all__ = ["read_soil_log"]
 
@@ -34,14 +33,14 @@ SHORTEST_DAY_S = 23 * 3600
 class SoilLog:
     """Rows with no moisture are left out. A missing temperature is NaN."""
 
-    times_s: NDArray[np.float64]  # Unix seconds, or from 0 if the file has no times.
-    moisture: NDArray[np.float64]
-    temperature_c: NDArray[np.float64]
+    times_s: Values  # Unix seconds, or from 0 if the file has no times.
+    moisture: Values
+    temperature_c: Values
     has_clock: bool
     source: str  # Which columns these came from.
     unit: str | None = None  # vwc, percent, kpa (with the file's sign) or raw; None if nothing states it.
     rises_when_drier: bool = False  # As a resistance does.
-    deeper: list[NDArray[np.float64]] = field(default_factory=list)  # The probes under it, from the top down.
+    deeper: list[Values] = field(default_factory=list)  # The probes under it, from the top down.
     depths_cm: list[float] = field(default_factory=list)  # Of it and of those, if they are known.
 
     def __iter__(self) -> Iterator[tuple[float, float, float]]:
@@ -53,7 +52,7 @@ def read_soil_log(
 ) -> SoilLog:
     """Streams the text but keeps the numbers, since the newest row may come first."""
     with naming(path), open_table(path, options, notes) as table:
-        timestamps = None if options.interval_s else find_timestamps(table, options, notes)
+        timestamps = None if options.interval_s else find_timestamps(table)
         if not timestamps and not options.interval_s:
             raise DataError(
                 "no column holds dates that qapla knows, such as 2024-05-31 14:30. Name it with --time-column, "
@@ -67,26 +66,33 @@ def read_soil_log(
         temperature = temperature_column(numeric, table.columns, moisture, options, notes)
         deeper, depths_cm = deeper_columns(numeric, table.columns, moisture, options, notes)
         others = [column for column in table.columns if column not in (*timing, moisture, temperature, *deeper)]
-        labels = [Labels(column) for column in others if len(set(column.examples)) <= MOST_LABELS]
+        labels = [c for c in others if c.identifies or table.kinds[c.index] == Kind.TEXT]
+        labels = [column for column in labels if len(set(column.examples)) <= MOST_LABELS]
 
-        readers = [*(each.reader for each in labels), timestamps or table.numbers(moisture)]
+        readers = [*map(label_reader, labels), timestamps or table.numbers(moisture)]
         readers += [table.numbers(column) for column in (moisture, temperature or moisture)]
-        blocks = []
-        for block in table.read([*readers, *(_or_missing(table.numbers(column)) for column in deeper)]):
+        blocks = []  # As on a node, a deeper probe that fails costs only its own reading.
+        for block in table.read([*readers, *(table.numbers(column, lenient=True) for column in deeper)]):
             blocks.append(block)
             on_progress(table.lines.share_read)
         values = [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
         times, *numbers = values[len(labels) :]
         levels, degrees, *deeper_levels = map(_without_codes, numbers)
         if timestamps:
-            times_s = times[:, settle_order(times, example_of(timestamps), options.date_order)]
+            times_s = times[:, settle_order(times, timestamps.example, options.date_order)]
         else:
             times_s = np.arange(len(levels), dtype=np.float64) * (options.interval_s or 0.0)
-        refuse_mixed(times_s, levels, zip(labels, values, strict=False))
-        kept = _in_time_order(times_s, levels, notes)
+        present = np.flatnonzero(np.isfinite(levels))
+        refuse_mixed(times_s[present], levels[present], [(each, values[n][present]) for n, each in enumerate(labels)])
+        kept = present[np.unique(times_s[present], return_index=True)[1]]  # Of several for one moment, the first.
+        notes.count("Rows with no moisture, left out", times=len(levels) - len(present))
+        notes.count("Rows that repeat a time, left out", times=len(present) - len(kept))
+        if np.any(np.diff(kept) < 0):
+            notes.say("The rows were put in order of time.")
         if not len(kept):
             raise DataError(f"{moisture} holds no readings. Choose another with --column:{listing(numeric)}")
-        if not holds_moisture_and_tension(numeric):  # One unit among the details cannot be that of both.
+        # One unit among the details cannot be that of both a water content and a tension.
+        if names_tension(moisture.name) or not any(names_tension(column.name) for column in others):
             moisture = table.under_details(moisture)
         moisture = _with_unit_beside(moisture, table)
         all_levels = np.array([each[kept] for each in (levels, *deeper_levels)])
@@ -94,12 +100,11 @@ def read_soil_log(
         if unit not in ("kpa", "raw"):
             all_levels = on_one_scale([moisture, *deeper], all_levels, notes)
         if timestamps and np.all(np.diff(times_s[kept]) >= SHORTEST_DAY_S):  # The dates alone were read.
-            note_unread_times(table, timing, notes)
+            note_unread_times(table, timing)
         temperature_c = np.full(len(kept), math.nan)
         if temperature:
-            temperature_c = in_celsius(
-                table.under_details(temperature), times_s[kept], degrees[kept], options.temperature_unit, notes
-            )
+            thermometer = table.under_details(temperature)
+            temperature_c = in_celsius(thermometer, times_s[kept], degrees[kept], options.temperature_unit, notes)
 
     thermometers = [temperature] if temperature else []
     roles = {"moisture": [moisture], "deeper probes": deeper, "temperature": thermometers, "times": timing}
@@ -112,33 +117,17 @@ def read_soil_log(
     )
 
 
-def _or_missing(reader: Reader) -> Reader:
-    """As on a node, a deeper probe that fails costs only its own reading."""
-    return reader._replace(read=lambda cells, faults: reader.read(cells, {}))
-
-
 def _with_unit_beside(column: Column, table: Table) -> Column:
     """An export with a row for each measurement gives the unit in the next column."""
     following = table.columns[column.index + 1 : column.index + 2]
     if column.unit or not following or not following[0].words & {"unit", "units", "uom"}:
         return column
-    units = set(table.head(text_reader(following[0]))) - {""}
+    units = set(table.head(Reader(following))) - {""}
     return replace(column, unit=units.pop()) if len(units) == 1 else column
 
 
-def _without_codes(values: NDArray[np.float64]) -> NDArray[np.float64]:
+def _without_codes(values: Values) -> Values:
     """Raw counts may pass through 999 or 6999. Such a value is a code unless the reading before it lay close by."""
     plain = np.where(np.isin(values, list(MISSING_CODES)) | (np.abs(values) > LARGEST_READING), np.nan, values)
     latest_plain = plain[np.maximum.accumulate(np.where(np.isnan(plain), 0, np.arange(len(plain))))]
     return np.where(np.isclose(values, latest_plain, rtol=CLOSE_BY_SHARE), values, np.nan)
-
-
-def _in_time_order(times_s: NDArray[np.float64], moisture: NDArray[np.float64], notes: Notes) -> NDArray[np.intp]:
-    """The rows that hold a reading. Of several for one moment, the first stands."""
-    present = np.flatnonzero(np.isfinite(moisture))
-    kept = present[np.unique(times_s[present], return_index=True)[1]]
-    notes.count("Rows with no moisture, left out", times=len(moisture) - len(present))
-    notes.count("Rows that repeat a time, left out", times=len(present) - len(kept))
-    if np.any(np.diff(kept) < 0):
-        notes.say("The rows were put in order of time.")
-    return kept

@@ -1,64 +1,42 @@
 """Notices when the rows of one file come from several probes, which a node must never see mixed."""
 
-from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from qapla_datasets.columns import Column, several_sources
 from qapla_datasets.errors import DataError
-from qapla_datasets.tables.readers import Faults, Reader, Values, distinct
+from qapla_datasets.tables.readers import Reader, Values, distinct
 
-MOST_LABELS = 250
+MOST_LABELS, FEW_RUNS = 250, 20
 DAYLIGHT_SAVING_S = 3600
-FEW_RUNS = 20
 
 
-class Labels:
-    """Reads a column that has only a few values, as one that labels probes would, as a number for each row."""
+def label_reader(column: Column) -> Reader:
+    """For a column that may tell probes apart. Rows with one label share its text, to save memory."""
 
-    def __init__(self, column: Column) -> None:
-        self.column, self.numbers = column, dict[str, int]()
-        self.reader = Reader([column], self._read)
+    def read(cells: Values) -> Values:
+        texts, text_of_row = distinct(cells)
+        return np.array([text.strip() for text in texts], object).take(text_of_row)
 
-    def _read(self, cells: Sequence[Values], _faults: Faults) -> Values:
-        if len(self.numbers) > MOST_LABELS:
-            return np.zeros(len(cells[0]), np.uint8)
-        texts, text_of_row = distinct(cells[0])
-        numbers = np.array([self.numbers.setdefault(text.strip(), len(self.numbers)) for text in texts])
-        return numbers[text_of_row].astype(np.uint8)
+    return Reader([column], read)
 
 
-def refuse_mixed(times_s: Values, moisture: Values, labelled: Iterable[tuple[Labels, Values]]) -> None:
-    """Takes the time, the moisture and the labels of each row, in the file's order."""
-    present = np.isfinite(moisture)
-    times_s, moisture = times_s[present], moisture[present]
+def refuse_mixed(times_s: Values, moisture: Values, labels: list[tuple[Column, Values]]) -> None:
+    """Takes the time, the moisture and the labels of each row with a reading, in the file's order."""
     mixed = _is_mixed(times_s, moisture)
-    for labels, label_of_row in sorted(labelled, key=lambda each: max(map(len, each[0].numbers))):
-        column, identifies = labels.column, labels.column.identifies
-        if not (identifies or mixed) or len(labels.numbers) > MOST_LABELS:
-            continue
-        texts = {text: label for text, label in labels.numbers.items() if label in label_of_row}
-        if not 1 < len(texts) <= len(times_s) / 2:
-            continue
-        groups = [label_of_row[present] == label for text, label in texts.items() if text]
-        if identifies:
-            separates = _overlap([times_s[group] for group in groups])
-        else:
-            separates = 1 < len(groups) <= FEW_RUNS and not any(_is_mixed(times_s[g], moisture[g]) for g in groups)
-        if separates:
-            raise several_sources(column, list(texts), "probes")
+    for column, cells in sorted(labels, key=lambda each: len("".join(each[1][:1]))):  # The easiest to type first.
+        texts, text_of_row = distinct(cells if column.identifies or mixed else cells[:0])
+        groups = {text: np.flatnonzero(text_of_row == n) for n, text in enumerate(texts[:MOST_LABELS]) if text}
+        spans_s = sorted((times_s[rows].min(), times_s[rows].max()) for rows in groups.values() if len(rows) > 1)
+        overlap = any(later[0] < earlier[1] for earlier, later in pairwise(spans_s))
+        if overlap and (column.identifies or not any(_is_mixed(times_s[g], moisture[g]) for g in groups.values())):
+            raise several_sources(column, list(groups), "probes")
     if mixed:
         raise DataError(
-            "it holds different readings for the same period, as if from several probes. "
-            "Choose one probe's rows with --where COLUMN=VALUE, or split the file. "
-            "If its times are only too coarse, pass --interval"
+            "it holds different readings for the same period, as if from several probes. Choose one probe's rows "
+            "with --where COLUMN=VALUE, or split the file. If its times are only too coarse, pass --interval"
         )
-
-
-def _overlap(groups_s: list[Values]) -> bool:
-    spans = sorted((group.min(), group.max()) for group in groups_s if len(group) > 1)
-    return any(later[0] < earlier[1] for earlier, later in pairwise(spans))
 
 
 def _is_mixed(times_s: Values, moisture: Values) -> bool:

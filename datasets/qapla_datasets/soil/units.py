@@ -1,14 +1,12 @@
 """Checks the units that a soil log's headings state against its values, and converts them to a node's."""
 
-from collections.abc import Sequence
-
 import numpy as np
-from numpy.typing import NDArray
 
-from qapla_datasets.columns import Column
+from qapla_datasets.columns import Column, heading_parts, phrase
 from qapla_datasets.errors import DataError
 from qapla_datasets.notes import Notes
-from qapla_datasets.units import KPA, KPA_PER_HEAD, MARKED_SCALE, SCALES, headed_scale, headed_soil_unit, names_tension
+from qapla_datasets.tables.readers import Values
+from qapla_datasets.units import DEGREES, KPA, KPA_PER_HEAD, SCALES, headed_scale, headed_soil_unit, names_tension
 
 SOIL_UNITS = ("vwc", "percent", "kpa", "raw")
 WETTEST_FRACTION = 1.5  # A probe in standing water may overshoot 1.
@@ -18,9 +16,7 @@ HOTTEST_USUAL_C, HOTTEST_SOIL_C, COLDEST_USUAL_F, COLDEST_K = 45, 70, 22, 220
 DOUBTFUL_FROM, FREEZING_F, HOTTEST_SUMMER_C, LEAST_DAILY_SWING = 26, (30, 34), 38, 2
 
 
-def with_unit(
-    column: Column, probes: NDArray[np.float64], told: str | None, notes: Notes
-) -> tuple[NDArray[np.float64], str | None]:
+def with_unit(column: Column, probes: Values, told: str | None, notes: Notes) -> tuple[Values, str | None]:
     """Takes a row for each probe, with this column's first. Tension comes back in kPa, with the file's sign."""
     values = probes[0]
     if told not in (None, *SOIL_UNITS):
@@ -47,7 +43,7 @@ def with_unit(
     return probes, unit
 
 
-def on_one_scale(columns: Sequence[Column], probes: NDArray[np.float64], notes: Notes) -> NDArray[np.float64]:
+def on_one_scale(columns: list[Column], probes: Values, notes: Notes) -> Values:
     """Takes a row of water contents for each probe, and brings the deeper ones to the scale of the first."""
     top = _water_content_unit(probes[0])
     for column, values in zip(columns[1:], probes[1:], strict=True):
@@ -61,23 +57,21 @@ def on_one_scale(columns: Sequence[Column], probes: NDArray[np.float64], notes: 
     return probes
 
 
-def _water_content_unit(values: NDArray[np.float64]) -> str:
+def _water_content_unit(values: Values) -> str:
     """By the wettest tenth, so that neither a glitch nor a start in the air decides."""
     wet = np.quantile(values, 0.9, method="lower")
     return "vwc" if wet <= WETTEST_FRACTION else "percent" if wet <= 100 * WETTEST_FRACTION else "raw"
 
 
-def in_celsius(
-    column: Column, times_s: NDArray[np.float64], values: NDArray[np.float64], told: str | None, notes: Notes
-) -> NDArray[np.float64]:
+def in_celsius(column: Column, times_s: Values, values: Values, told: str | None, notes: Notes) -> Values:
     """Where no heading names the scale, readings that no soil gives in Celsius do."""
     if told and told.casefold() not in SCALES:
         raise DataError(f"{told!r} is not a scale. Pass --temperature-unit with c, f or k")
     if not len(known := values[np.isfinite(values)]):
         return values
     usual, stated = np.median(known), told.casefold() if told else headed_scale(column)
-    scale = stated or ("k" if usual > COLDEST_K else "f" if usual > HOTTEST_USUAL_C else "c")
-    is_marked = MARKED_SCALE.search(column.name_and_unit) or "f" in column.marked_units
+    scale = DEGREES.get(stated or "", stated) or ("k" if usual > COLDEST_K else "f" if usual > HOTTEST_USUAL_C else "c")
+    is_marked = stated in DEGREES or "f" in map(phrase, [column.unit, *heading_parts(column.name)[1:]])
     too_cold = not told and scale == "f" and usual < COLDEST_USUAL_F and not is_marked
     if too_cold or (not stated and scale == "c" and _may_be_fahrenheit(times_s[np.isfinite(values)], known)):
         raise DataError(f"{column} reads about {usual:g}, which may be °C or °F. Pass --temperature-unit c or f")
@@ -92,7 +86,7 @@ def in_celsius(
     return celsius
 
 
-def _may_be_fahrenheit(times_s: NDArray[np.float64], degrees: NDArray[np.float64]) -> bool:
+def _may_be_fahrenheit(times_s: Values, degrees: Values) -> bool:
     if np.median(degrees) < DOUBTFUL_FROM or degrees.max() < FREEZING_F[0]:
         return False
     days = np.unique((times_s - times_s[0]) // 86_400, return_index=True)[1]

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import Any
 
-from qapla_datasets.tables.dates import LONGEST_VALUE, is_clock, is_date
+from qapla_datasets.tables.dates import CLOCK, LONGEST_VALUE, shape_of, spelling_of
 from qapla_datasets.tables.numbers import is_missing, match_number
 
 SPACES = " "  # As a separator: any run of spaces and tabs.
@@ -36,7 +36,9 @@ def kind_of(cell: str) -> Kind:
         return Kind.TEXT
     if match_number(cell):
         return Kind.NUMBER
-    return Kind.CLOCK if is_clock(cell) else Kind.DATE if is_date(cell) else Kind.TEXT
+    if ":" in cell[:3] and re.fullmatch(CLOCK, shape_of(cell), re.IGNORECASE):
+        return Kind.CLOCK
+    return Kind.DATE if spelling_of(shape_of(cell)) else Kind.TEXT
 
 
 def usual_kind(cells: Iterable[str]) -> Kind:

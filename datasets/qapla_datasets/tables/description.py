@@ -4,79 +4,86 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate, zip_longest
+from dataclasses import replace
+from itertools import accumulate, takewhile, zip_longest
 
 from qapla_datasets.columns import Column
 from qapla_datasets.errors import DamagedError, DataError
+from qapla_datasets.notes import Notes
 from qapla_datasets.options import TableOptions
-from qapla_datasets.tables.cells import SEPARATORS, VALUES, Kind, kind_of, split_line, usual_kind
-from qapla_datasets.tables.first_row import TYPICAL_ROWS, first_data_row, rare_labels
-from qapla_datasets.tables.header import aligned, header_rows, labelled_units, name_columns, row_of_names
-from qapla_datasets.tables.layouts import LAYOUTS, Layout
-from qapla_datasets.tables.numbers import decimal_mark_of
-from qapla_datasets.tables.separator import find_separator, refuse_split_numbers
+from qapla_datasets.tables.cells import (
+    SEPARATORS,
+    SPACES,
+    VALUES,
+    Kind,
+    Row,
+    is_comment,
+    kind_of,
+    split_line,
+    usual_kind,
+)
+from qapla_datasets.tables.header import FAMILIAR_NAME, aligned, name_columns, only_counts
+from qapla_datasets.tables.layouts import stated_lines
+from qapla_datasets.tables.numbers import decimal_mark_of, match_number
 
 MAX_COLUMNS = 2**16
+TYPICAL_ROWS, MOST_DETAIL_ROWS, MOST_BARE_DETAILS = 30, 40, 4
+UNIT_OF_ALL = re.compile(
+    r"(?i)\W*(?:(?:(?:y|vertical|data)[ _])?units?|(?:acceleration|tension|values|readings|data)(?: is| are)? in)"
+    r'[\s:=,;"]+([^\s,;"]+)[\s,;"]*'
+)
 
 
 class Description:
-    def __init__(self, head: Sequence[str], options: TableOptions) -> None:
+    def __init__(self, head: Sequence[str], options: TableOptions, notes: Notes) -> None:
         line_numbers = list(accumulate((row.count("\n") for row in head), initial=1))
-        self.layout, header_line, first_line = _stated_lines("".join(head), options)
+        layout, header_line, first_line = stated_lines("".join(head), options)
         if (last_stated := max(header_line or 0, first_line or 0)) > line_numbers[len(head) - 1]:
             raise DamagedError(f"it holds no rows of numbers from line {last_stated} on")
         below = bisect_left(line_numbers, first_line or (header_line or 0) + 1)
         self.separator, kinds = _usual_row(head, below, options)
         self.width = len(kinds)  # Of a usual row of data. The header may name more.
         rows = [split_line(line, self.separator) for line in head]
-        labels = rare_labels(rows)
-        start = below if first_line else first_data_row(rows, kinds, labels, below)
+        labels = _rare_labels(rows)
+        start = below if first_line else _first_data_row(rows, kinds, labels, below)
         if start is None:
             raise _no_numbers(head, self.separator)
-        self.first_line, self.preamble = line_numbers[start], head[:start]
-        self.rows_above, self.first_rows = rows[:start], rows[start:]
+        self.first_line, self.preamble, self.rows_above = line_numbers[start], head[:start], rows[:start]
         # The first cells of the details above the data, which a logger may write again.
         self.labels = labels & {row[0] for row in self.rows_above if row}
+        self.first_rows = [row for row in rows[start:] if self.labels.isdisjoint(row[:1])]
 
         above = [aligned(row, kinds, self.separator, head[start : start + 2]) for row in self.rows_above]
-        data = [row for row in self.first_rows if self.labels.isdisjoint(row[:1])]
-        names_at = bisect_left(line_numbers, header_line) if header_line else None
-        header = header_rows(above, kinds, self.separator, names_at)
-        names_at = row_of_names(header, self.width) if header_line is None else names_at
-        self.header_line = 0 if names_at is None else line_numbers[names_at]
-        if self.layout.names:
-            self.columns = name_columns({0: list(self.layout.names)}, 0, [], data, self.width)
-        else:
-            self.columns = name_columns(header, names_at, labelled_units(above), data, self.width)
         if above and self.separator == "," and not options.decimal_mark:
-            refuse_split_numbers(above[-1], data[len(data) // 2 :][:TYPICAL_ROWS])
+            _refuse_split_numbers(above[-1], self.first_rows[len(self.first_rows) // 2 :][:TYPICAL_ROWS])
+        names_at = bisect_left(line_numbers, header_line) if header_line else None
+        for at in (at for at, row in enumerate(above) if _is_bare(row) and at != names_at):
+            notes.count("Rows of numbers above the data that do not fit its columns, left out")
+            above[at] = []
+        self.columns, names_at = name_columns(
+            [] if header_line == 0 else above, names_at, kinds, self.separator, self.first_rows, layout.names
+        )
         self.kinds = [
-            usual_kind(column.examples[:TYPICAL_ROWS]) if kind == Kind.MISSING or not column.examples else kind
-            for column, kind in zip(self.columns, kinds + [Kind.MISSING] * len(self.columns), strict=False)
+            kind if kind not in (None, Kind.MISSING) and column.examples else usual_kind(column.examples[:TYPICAL_ROWS])
+            for column, kind in zip_longest(self.columns, kinds)
         ]
         numbers = (cell for column in self.columns_of(Kind.NUMBER) for cell in column.examples[:20])
         self.decimal_mark = options.decimal_mark or decimal_mark_of(numbers)
 
-    def columns_of(self, *kinds: Kind) -> list[Column]:
-        return [column for column in self.columns if self.kinds[column.index] in kinds]
-
-    def __str__(self) -> str:
         separator = next((name for name, sign in SEPARATORS.items() if sign == self.separator), self.separator)
-        return (
-            f"The {self.layout.name} table was read as --separator {separator} --header-line {self.header_line} "
+        notes.say(
+            f"The {layout.name} table was read as --separator {separator} "
+            f"--header-line {0 if names_at is None else line_numbers[names_at]} "
             f"--first-line {self.first_line} --decimal {'comma' if self.decimal_mark == ',' else 'point'}."
         )
 
+    def columns_of(self, *kinds: Kind) -> list[Column]:
+        return [column for column in self.columns if self.kinds[column.index] in kinds]
 
-def _stated_lines(text: str, options: TableOptions) -> tuple[Layout, int | None, int | None]:
-    """The line of names and the first line of data, as far as the options or a layout give them."""
-    if options.first_line and (options.header_line or 0) >= options.first_line:
-        raise DataError("--header-line must come before --first-line")
-    for layout in LAYOUTS if options.header_line is None else ():
-        if opening := re.match(layout.opening, text):
-            header_line = 0 if layout.names else text.count("\n", 0, opening.start("names")) + 1
-            return layout, header_line, max(options.first_line or opening[0].count("\n") + 1, header_line + 1)
-    return Layout("text", ""), options.header_line, options.first_line
+    def under_details(self, column: Column) -> Column:
+        """A detail such as `Units: kPa` counts as the topmost of the column's headings."""
+        stated = [match[1] for match in map(UNIT_OF_ALL.fullmatch, self.preamble) if match]
+        return replace(column, above=(*stated, *column.above))
 
 
 def _usual_row(head: Sequence[str], below: int, options: TableOptions) -> tuple[str, list[Kind]]:
@@ -85,12 +92,108 @@ def _usual_row(head: Sequence[str], below: int, options: TableOptions) -> tuple[
     lines = with_digits[len(with_digits) // 2 :][-TYPICAL_ROWS:]
     if any(len(line.split(sign, MAX_COLUMNS)) > MAX_COLUMNS for line in head for sign in (",", ";", "|", None)):
         raise DataError(f"a row has more than the limit of {MAX_COLUMNS:,} columns. Save one sample on each line")
-    separator = options.separator or find_separator(lines, head, options.decimal_mark)
+    separator = options.separator or _separator(lines, head, options.decimal_mark)
     typical = [split_line(line, separator) for line in lines]
     if not any(kind_of(cell) in VALUES for row in typical for cell in row):
         raise _no_numbers(head, separator)
     width = Counter(map(len, typical)).most_common(1)[0][0]
     return separator, [usual_kind(cells) for cells in zip_longest(*typical, fillvalue="")][:width]
+
+
+def _separator(lines: list[str], head: Sequence[str], decimal_mark: str | None) -> str:
+    def digits_in_values(separator: str) -> list[int]:
+        rows = (row if len(row := split_line(line, separator)) > 1 else [] for line in lines)
+        return [sum(map(str.isdigit, "".join(cell for cell in row if kind_of(cell) in VALUES))) for row in rows]
+
+    for separator in "\t;|":
+        if 2 * sum(map(bool, digits_in_values(separator))) >= max(1, len(lines)):
+            return separator
+    if any("," in line for line in lines) and all(match_number(line.strip()) for line in lines):
+        return ";" if (decimal_mark or _mark_of_lone_numbers(lines, head)) == "," else ","
+    by_commas = sum(digits_in_values(","))
+    has_loose_commas = all(any("," in cell and kind_of(cell) == Kind.TEXT for cell in line.split()) for line in lines)
+    return "," if (by_commas and has_loose_commas) or by_commas >= sum(digits_in_values(SPACES)) else SPACES
+
+
+def _mark_of_lone_numbers(lines: list[str], head: Sequence[str]) -> str:
+    """Is 12,345 one number or two?"""
+    if any("." in line or line.count(",") > 1 for line in lines):
+        return "."
+    if any(re.match(r"-0,|.*,0\d", line) for line in head):
+        return ","
+    if headers := "".join(takewhile(lambda line: not re.match(r"\s*[-+]?\d", line), head)).strip().splitlines():
+        return "." if "," in headers[-1] else ","
+    raise DataError(f"{lines[0].strip()!r} may be one number or two. Pass --decimal comma (one) or point (two)")
+
+
+def _refuse_split_numbers(names: Row, typical: list[Row]) -> None:
+    """Under `time,moisture`, a row that ends in 0,35 is one cell too wide."""
+    is_header = len(names) > 1 and set(map(kind_of, names)) == {Kind.TEXT} and any(map(FAMILIAR_NAME.search, names))
+    if is_header and all(len(r) > len(names) and r[-1].isdecimal() and "." not in "".join(r[1:]) for r in typical):
+        raise DataError(
+            "its rows have more cells than its header, as if commas also marked decimals. "
+            "Save it with semicolons between cells, or pass --decimal point if they do not"
+        )
+
+
+def _rare_labels(rows: list[Row]) -> frozenset[str]:
+    """Words in the first column. None counts if most rows have one, since they are then data."""
+    labels = [row[0] for row in rows if row and kind_of(row[0]) == Kind.TEXT]
+    is_data = any(kind_of(row[0]) == Kind.TEXT for row in rows[-2:-1] if row) and 2 * len(labels) > len(rows)
+    return frozenset(() if is_data else labels)
+
+
+def _first_data_row(rows: list[Row], kinds: list[Kind], labels: frozenset[str], below: int) -> int | None:
+    """The first row like the usual one that has no header still to come, as `Samples, 1024` or a lone date has."""
+
+    def is_header(at: int) -> bool:
+        has_words = sum(kind_of(cell) == Kind.TEXT for cell in rows[at]) > len(kinds) / 2
+        return has_words and not _is_data(rows[at], kinds, False, False)
+
+    filled = [at for at, row in enumerate(rows) if at >= below - 1 and any(row) and not is_comment(row)]
+    if len(rows[0]) == len(kinds) and only_counts(rows[0]) and not below:
+        filled = filled[1:]
+    for position, at in enumerate(filled):
+        under_header = position > 0 and is_header(filled[position - 1])
+        if at >= below and _is_data(rows[at], kinds, under_header or position == 0, under_header):
+            is_detail = rows[at][0][:1].isalpha() and rows[at][0] in labels
+            reach = MOST_DETAIL_ROWS if is_detail else 0 if under_header else 2
+            if not any(map(is_header, filled[position + 1 :][:reach])):
+                return at if under_header or Kind.DATE in kinds else at + _bare_details(rows[at:])
+    return None
+
+
+def _is_data(row: Row, kinds: list[Kind], is_due: bool, under_header: bool) -> bool:
+    """Where data is due, a damaged row counts too, so that it is reported and not lost as a title."""
+    valued = [(cell, kind) for cell, kind in zip_longest(row, kinds, fillvalue="") if kind in VALUES]
+    right = [kind for cell, kind in valued if kind_of(cell) == kind]
+    wrong = [cell for cell, kind in valued if kind_of(cell) not in (kind, Kind.MISSING)]
+    if is_due and not under_header and len(row) > len(kinds) and _is_bare(row):
+        return False  # A first row that also holds a calibration.
+    if len(row) > 1 and Kind.DATE in right:
+        return True
+    if under_header and 2 * len(right) > len(valued) and kind_of(valued[0][0]) in VALUES:
+        return True  # Early rows may lack a column that the logger fills later on.
+    if not valued or any(kind in VALUES for kind in kinds[len(row) :]):
+        return False
+    if right:
+        return not wrong or (is_due and len(wrong) == 1 and bool(re.match(r"\W*\d|.* \d", wrong[0])))
+    has_no_word = len(row) == 1 and kind_of(row[0]) == Kind.TEXT and bool(re.fullmatch(r"\W*\d[\d\W]*", row[0]))
+    return is_due and (has_no_word or all(kind_of(cell) == Kind.MISSING for cell in row))
+
+
+def _is_bare(row: Row) -> bool:
+    return bool(row) and all(kind_of(cell) in VALUES for cell in row) and not only_counts(row)
+
+
+def _bare_details(rows: list[Row]) -> int:
+    """How many rows head the data with a bare rate or count: a whole number with two digits more than any below."""
+    below = list(zip(*filter(None, rows[MOST_BARE_DETAILS:]), strict=False))
+    for at, row in reversed(list(enumerate(rows[:MOST_BARE_DETAILS] if len(rows) > TYPICAL_ROWS else [], 1))):
+        for cell, column in zip(row[:MOST_BARE_DETAILS], below, strict=False):
+            if cell.isdecimal() and len(cell) > 1 + max(len(re.split("[.,]", each.lstrip("-+"))[0]) for each in column):
+                return at
+    return 0
 
 
 def _no_numbers(head: Sequence[str], separator: str) -> DamagedError:

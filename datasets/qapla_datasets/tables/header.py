@@ -37,16 +37,43 @@ def aligned(names: Row, kinds: list[Kind], separator: str, first_lines: Sequence
     return ["" if index in nameless else next(cells) for index in range(len(kinds))]
 
 
-def header_rows(preamble: list[Row], kinds: list[Kind], separator: str, names_at: int | None) -> dict[int, Row]:
+def name_columns(
+    above: list[Row], names_at: int | None, kinds: list[Kind], separator: str, data: list[Row], known: Sequence[str]
+) -> tuple[list[Column], int | None]:
+    """Also gives the place of the row of names, unless there is at most a title, padded with separators."""
+    header = _header_rows(above, kinds, separator, names_at)
+    if names_at is None and header:
+        best = max(header, key=lambda at: _naming_power(header[at][: len(kinds)], at - min(header)))
+        names_at = best if 2 * sum(map(bool, header[best][: len(kinds)])) >= len(kinds) else None
+    header, own = ({0: list(known)}, 0) if names_at is None else (header, names_at)
+    width = max(len(kinds), len(header[own]))
+    header = {at: (row + [""] * width)[:width] for at, row in header.items()}
+    below = [row for at, row in header.items() if at > own]
+    names = _unmerged(header[own], below[0]) if below else header[own]
+    groups = [(row, _origins(row)) for at, row in header.items() if at < own and not _is_title(row, names, kinds)]
+    repeats, labelled_units, columns = Counter(names), _labelled_units(above) + [""] * width, []
+    for index, name in enumerate(names):
+        examples = tuple(row[index] for row in data if index < len(row) and not is_missing(row[index]))
+        number = match_number(examples[0]) if examples else None
+        unit = " ".join([*(row[index] for row in below), (number and number["unit"]) or ""]).strip()
+        spanning = [(row[at[index]], at[index]) for row, at in groups if row[at[index]]]
+        group = " ".join(heading for heading, _ in spanning)
+        headings = tuple(heading for heading, at in spanning if _reaches(heading, names[at], name))
+        full_name = f"{group} {name}".strip() if name and repeats[name] > 1 else name
+        columns.append(Column(index, full_name, unit or labelled_units[index], examples, headings, group))
+    return columns, names_at
+
+
+def _header_rows(above: list[Row], kinds: list[Kind], separator: str, names_at: int | None) -> dict[int, Row]:
     """By their places, the rows just above the data that have a cell for every column. Any other could misname them."""
     width = max((index + 1 for index, kind in enumerate(kinds) if kind != Kind.MISSING), default=len(kinds))
-    places = [at for at, row in enumerate(preamble) if re.search(r"[\w%]", "".join(row)) and not only_counts(row)]
-    rules = [at for at in places[:-1] if SECTION_RULE.fullmatch(preamble[at][0]) and not any(preamble[at][1:])]
+    places = [at for at, row in enumerate(above) if re.search(r"[\w%]", "".join(row)) and not only_counts(row)]
+    rules = [at for at in places[:-1] if SECTION_RULE.fullmatch("".join(above[at]))]
     places = [at for at in places[-HEADER_ROWS:] if at > max(rules, default=-1)]
-    if any(not is_comment(preamble[at]) and FAMILIAR_NAME.search(" ".join(preamble[at])) for at in places[-1:]):
-        places = [at for at in places if not is_comment(preamble[at])]
+    if any(not is_comment(above[at]) and FAMILIAR_NAME.search(" ".join(above[at])) for at in places[-1:]):
+        places = [at for at in places if not is_comment(above[at])]
     header = {}
-    for at, row in enumerate(preamble):
+    for at, row in enumerate(above):
         is_marker = row[:1] in (["#"], ["%"]) if separator == SPACES else len(row) > width and row[0].startswith(";")
         cells = row[1:] if is_marker else row
         if at == names_at or (at in places and (len(cells) == width or (len(cells) > width and separator != SPACES))):
@@ -54,40 +81,10 @@ def header_rows(preamble: list[Row], kinds: list[Kind], separator: str, names_at
     return header
 
 
-def row_of_names(header: dict[int, Row], width: int) -> int | None:
-    """None if there is at most a title, which a spreadsheet has padded with separators."""
-    rows = [row[:width] for row in header.values()]
-    best = max(range(len(rows)), key=lambda position: _naming_power(rows[position], position), default=0)
-    return list(header)[best] if rows and 2 * sum(map(bool, rows[best])) >= width else None
-
-
-def labelled_units(preamble: list[Row]) -> Row:
+def _labelled_units(above: list[Row]) -> Row:
     """A row of units that says so in its first cell, as LabVIEW's does, may stand anywhere among the details."""
-    labelled = (row for row in preamble if len(row) > 2 and {"unit", "units"} & set(words(row[0])) - set(words(row[1])))
+    labelled = (row for row in above if len(row) > 2 and {"unit", "units"} & set(words(row[0])) - set(words(row[1])))
     return next((["", *map(_tidy, row[1:])] for row in labelled if not row[0].casefold().startswith("x")), [])
-
-
-def name_columns(header: dict[int, Row], names_at: int | None, units: Row, data: list[Row], width: int) -> list[Column]:
-    header, names_at = ({0: []}, 0) if names_at is None else (header, names_at)
-    width = max(width, len(header[names_at]))
-    header = {at: (row + [""] * width)[:width] for at, row in header.items()}
-    first_named = next((index for index, name in enumerate(header[names_at]) if name), 0)
-    above = [row for at, row in header.items() if at < names_at and _heads_groups(row, first_named, data)]
-    below = [row for at, row in header.items() if at > names_at]
-    origins = [_origins(row) for row in above]
-    names = _unmerged(header[names_at], *below[:1])
-    repeats = Counter(names)
-    columns = []
-    for index in range(width):
-        examples = tuple(row[index] for row in data if index < len(row) and not is_missing(row[index]))
-        number = match_number(examples[0]) if examples else None
-        own = " ".join([*(row[index] for row in below), (number and number["unit"]) or ""]).strip()
-        spanning = [(row[at[index]], at[index]) for row, at in zip(above, origins, strict=True) if row[at[index]]]
-        group = " ".join(heading for heading, _ in spanning)
-        name = f"{group} {names[index]}".strip() if names[index] and repeats[names[index]] > 1 else names[index]
-        headings = tuple(heading for heading, at in spanning if _reaches(heading, names[at], names[index]))
-        columns.append(Column(index, name, own or "".join(units[index : index + 1]), examples, headings, group))
-    return columns
 
 
 def _tidy(cell: str) -> str:
@@ -103,18 +100,16 @@ def _naming_power(row: Row, position: int) -> tuple[bool, int, int, int]:
     return not are_units, familiar, len(distinct), position
 
 
-def _heads_groups(row: Row, first_named: int, data: list[Row]) -> bool:
+def _is_title(row: Row, names: Row, kinds: list[Kind]) -> bool:
     """A title stands alone above the first column, or above the times."""
     filled = [index for index, cell in enumerate(row) if cell]
-    if len(filled) != 1 or not data or filled[0] >= len(data[0]):
-        return True
-    return filled[0] > 0 and (filled[0] > first_named or kind_of(data[0][filled[0]]) == Kind.NUMBER)
+    return filled == [0] or (
+        len(filled) == 1 and not any(names[: filled[0]]) and kinds[filled[0] :][:1] != [Kind.NUMBER]
+    )
 
 
-def _unmerged(names: Row, below: Row | None = None) -> Row:
+def _unmerged(names: Row, below: Row) -> Row:
     """A name that is merged over several columns names each of them, together with what stands under it."""
-    if not below:
-        return names
     spanning = [names[at] for at in _origins(names)]
     continued = [bool(under and not name and not is_unit(under)) for name, under in zip(names, below, strict=True)]
     return [

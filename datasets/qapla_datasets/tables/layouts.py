@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from qapla_datasets.errors import DamagedError
+from qapla_datasets.errors import DamagedError, DataError
+from qapla_datasets.options import TableOptions
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,17 @@ OTHER_FORMATS = {
     "PDF": "%PDF",
     "sound other than a .wav or .flac file": "(?s)ID3[\2-\4]|OggS|fLaC|RIFF.{1,4}WAVE|FORM.{1,4}AIF|\0.{1,3}ftyp",
 }
+
+
+def stated_lines(text: str, options: TableOptions) -> tuple[Layout, int | None, int | None]:
+    """The line of names and the first line of data, as far as the options or a layout give them."""
+    if options.first_line and (options.header_line or 0) >= options.first_line:
+        raise DataError("--header-line must come before --first-line")
+    for layout in LAYOUTS if options.header_line is None else ():
+        if opening := re.match(layout.opening, text):
+            header_line = 0 if layout.names else text.count("\n", 0, opening.start("names")) + 1
+            return layout, header_line, max(options.first_line or opening[0].count("\n") + 1, header_line + 1)
+    return Layout("text", ""), options.header_line, options.first_line
 
 
 def refuse_other_formats(opening: str) -> None:

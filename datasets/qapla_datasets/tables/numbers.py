@@ -20,7 +20,7 @@ MISSING_CODES = frozenset(
 )
 
 NUMBER = re.compile(
-    r"(?P<digits>[-+]?(?:\d{1,3}(?:[.,' ]\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?)"
+    r"(?P<digits>[-+]?(?:\d{1,3}([.,' ])\d{3}(?:\2\d{3})*(?:(?!\2)[.,]\d+)?|\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?)"
     r" ?(?P<unit>%|°? ?[cf]|m?g|m?v|mm|[hkm]pa|cb|cbar|m?s|m/s\^?2|m\^?3/m\^?3)?",
     re.IGNORECASE,
 )

@@ -1,7 +1,7 @@
 """Turns columns of cells into columns of values."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -13,24 +13,29 @@ from qapla_datasets.errors import DamagedError, DataError
 from qapla_datasets.tables.numbers import parse_number
 
 Values = NDArray[Any]
-Faults = dict[int, DataError]  # By row.
 
 
 class Reader(NamedTuple):
     columns: Sequence[Column]
-    read: Callable[[Sequence[Values], Faults], Values]  # From each column's cells, a value for every row.
+    read: Callable[..., Values] = np.asarray  # From each column's cells, a value for every row, or a DamagedError.
     takes_floats: bool = False  # Its cells may come as numbers already.
 
+    @property
+    def example(self) -> str:
+        return " ".join(column.typical for column in self.columns)
 
-def each(convert: Callable[[Any], Any], cells: Iterable[Any], faults: Faults, instead: Any) -> list[Any]:
-    values: list[Any] = []
-    for cell in cells:
-        try:
-            values.append(convert(cell))
-        except DataError as error:
-            faults.setdefault(len(values), error)
-            values.append(instead)
-    return values
+    def then(self, convert: Callable[[Values], Values]) -> "Reader":
+        return self._replace(read=lambda *cells: convert(self.read(*cells)))
+
+    def of_times(self) -> "Reader":
+        """A row may lack a reading, but not its time."""
+
+        def read(*cells: Values) -> Values:
+            if np.isnan(times_s := self.read(*cells)).any():
+                raise DamagedError(f"{str(cells[0][np.isnan(times_s)][0])[:40]!r} is not a time")
+            return times_s
+
+        return self._replace(read=read)
 
 
 def distinct(cells: Values) -> tuple[list[str], Values]:
@@ -41,35 +46,23 @@ def distinct(cells: Values) -> tuple[list[str], Values]:
     return list(numbers), np.repeat(np.array(runs, np.intp), np.diff(starts, append=len(cells)))
 
 
-def text_reader(column: Column) -> Reader:
-    return Reader([column], lambda cells, faults: cells[0])
-
-
-def number_reader(column: Column, decimal_mark: str | None, missing: Sequence[str]) -> Reader:
-    """Gives NaN for a missing value."""
+def number_reader(column: Column, decimal_mark: str | None, missing: Sequence[str], lenient: bool) -> Reader:
+    """Gives NaN for a missing value, and for a damaged one too if it is lenient."""
     missing_numbers = []
     for code in missing:
         with suppress(DataError):
             missing_numbers.append(parse_number(code, decimal_mark))
 
     def convert(cell: str) -> float:
-        return math.nan if missing and cell.strip() in missing else parse_number(cell, decimal_mark)
+        try:
+            return parse_number(cell, decimal_mark)
+        except DamagedError:
+            if lenient or cell.strip() in missing:
+                return math.nan
+            raise
 
-    def read(columns: Sequence[Values], faults: Faults) -> Values:
-        cells = columns[0]
-        numbers = np.array(each(convert, cells, faults, math.nan) if cells.dtype == object else cells, np.float64)
+    def read(cells: Values) -> Values:
+        numbers = np.array(list(map(convert, cells)) if cells.dtype == object else cells, np.float64)
         return np.where(np.isin(numbers, missing_numbers), math.nan, numbers) if missing_numbers else numbers
 
     return Reader([column], read, takes_floats=decimal_mark != ",")
-
-
-def seconds_reader(numbers: Reader, in_seconds: Callable[[Values], Values], noun: str) -> Reader:
-    """`in_seconds` gives NaN for a number that is no time."""
-
-    def read(cells: Sequence[Values], faults: Faults) -> Values:
-        times_s = in_seconds(numbers.read(cells, faults))
-        for at in np.flatnonzero(np.isnan(times_s)).tolist():
-            faults.setdefault(at, DamagedError(f"{str(cells[0][at])[:40]!r} is not {noun}"))
-        return times_s
-
-    return numbers._replace(read=read)

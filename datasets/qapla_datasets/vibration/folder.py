@@ -3,14 +3,15 @@
 import re
 from collections import Counter
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
 
-from qapla_datasets.errors import DamagedError, DataError
+from qapla_datasets.errors import DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import VibrationOptions
-from qapla_datasets.tables.dates import DATE_ORDERS, ByOrder, parse_date, settle_order
+from qapla_datasets.tables.dates import EPOCH, parse_dates, settle_order
 from qapla_datasets.tables.timestamps import unix_seconds
 
 CLOCK = r"(?:\D{1,4}?(\d\d)\D?(\d\d)(?:\D?(\d\d))?)?(?!\d)"
@@ -25,12 +26,12 @@ NEVER_DATA = re.compile(
 def list_snapshots(folder: Path, options: VibrationOptions, notes: Notes) -> list[tuple[Path, float | None]]:
     """In order of the times in their names if all have one, else so that 2 comes before 10. A file lists itself."""
     paths = sorted(_chosen_files(folder, options.files, notes), key=_natural_order) if folder.is_dir() else [folder]
-    times = [time for path in paths if (time := _time_in(path.name, options))]
+    times = parse_dates([_date_in(path.name) for path in paths], options.time_zone)
     # Names that share a date and differ in a counter say nothing about the time between them.
-    if len(set(times)) == len(paths):
+    if np.isfinite(times).any(axis=1).all() and len(np.unique(np.nan_to_num(times), axis=0)) == len(paths):
         with suppress(*[] if folder.is_dir() else [DataError]):  # A doubtful date in one name is not worth a question.
-            order = settle_order(np.array(times), paths[0].name, options.date_order)
-            return sorted(zip(paths, (time[order] for time in times), strict=True), key=lambda file: file[1] or 0)
+            order = settle_order(times, paths[0].name, options.date_order)
+            return sorted(zip(paths, times[:, order].tolist(), strict=True), key=lambda file: file[1] or 0)
     return [(path, None) for path in paths]
 
 
@@ -67,13 +68,10 @@ def _chosen_files(folder: Path, pattern: str | None, notes: Notes) -> list[Path]
     return chosen
 
 
-def _time_in(name: str, options: VibrationOptions) -> ByOrder | None:
+def _date_in(name: str) -> str:
+    """Spelled for `parse_dates`, which finds none in a serial number."""
     if (unix := UNIX_TIME.search(name)) and (seconds := float(unix_seconds(float(unix[0])))) > 0:
-        return (seconds,) * len(DATE_ORDERS)
+        return str(EPOCH + timedelta(seconds=seconds))
     spellings = {YEAR_FIRST: "{0}-{1}-{2} {3}:{4}:{5}", YEAR_LAST: "{0}/{2}/{3} {4}:{5}:{6}"}
     found = max(filter(None, (pattern.search(name) for pattern in spellings)), key=lambda m: len(m[0]), default=None)
-    if not found:
-        return None
-    with suppress(DamagedError):  # A serial number.
-        return parse_date(spellings[found.re].format(*found.groups("00")), options.time_zone)
-    return None
+    return spellings[found.re].format(*found.groups("00")) if found else ""

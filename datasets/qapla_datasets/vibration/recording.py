@@ -13,7 +13,7 @@ from qapla_datasets.errors import DamagedError, DataError, naming
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import VibrationOptions
 from qapla_datasets.tables.timestamps import UNIX_RANGE_S
-from qapla_datasets.vibration import arrays, text
+from qapla_datasets.vibration import array_files, text
 from qapla_datasets.vibration.channel import Channel, Piece
 from qapla_datasets.vibration.cutting import cut_into_bursts
 from qapla_datasets.vibration.folder import list_snapshots
@@ -139,5 +139,5 @@ def _open_channel(path: Path, options: VibrationOptions, notes: Notes) -> Abstra
 
         return sound.open_channel(path, options)
     if suffix in (".npz", ".npy", ".mat"):
-        return arrays.open_channel(path, options)
+        return array_files.open_channel(path, options)
     return text.open_channel(path, options, notes)

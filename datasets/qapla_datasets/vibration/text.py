@@ -2,9 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -14,23 +13,15 @@ from qapla_datasets.errors import DamagedError, DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import VibrationOptions
 from qapla_datasets.tables.cells import Kind, kind_of
-from qapla_datasets.tables.numbers import MISSING_CODES, is_missing
-from qapla_datasets.tables.readers import Faults, Reader, Values, text_reader
+from qapla_datasets.tables.numbers import MISSING_CODES
+from qapla_datasets.tables.readers import Reader, Values
 from qapla_datasets.tables.table import Table, open_table
 from qapla_datasets.tables.timestamps import note_unread_times
 from qapla_datasets.units import STANDARD_GRAVITY, headed_g
+from qapla_datasets.vibration import sample_clock
 from qapla_datasets.vibration.channel import MIN_BURST_SAMPLES, Channel, Piece, choose_signal
-from qapla_datasets.vibration.sample_clock import (
-    SHORTEST_BREAK_S,
-    agreed_rate_hz,
-    at_one_rate,
-    find_clocks,
-    fitting_rates_hz,
-    names_elapsed_time,
-    stated_rate_hz,
-)
 
-CHUNKS_FOR_A_RATE, MOST_SENSORS, FASTEST_TREND_HZ = 8, 16, 100
+MOST_SENSORS, FASTEST_TREND_HZ = 16, 100
 # This phone app takes gravity out and names no unit. Only the file's name tells its accelerometer from its gyroscope.
 SENSOR_LOGGER = re.compile(r"Accelerometer\b.*\ntime,seconds_elapsed,z,y,x\n")
 LEVEL_WORDS = frozenset({"rms", "peak", "overall", "kurtosis", "crest"})
@@ -42,54 +33,60 @@ def open_channel(path: Path, options: VibrationOptions, notes: Notes) -> Iterato
     with open_table(path, options, notes) as table:
         if any("values on dB scale" in line for line in table.preamble):  # Audacity's default
             raise DataError("its samples are in dB, which has lost their signs. Export them on the linear scale")
-        if span := re.fullmatch(r"(\d{1,9})-(\d{1,9})", options.column or ""):
-            yield _across_rows(table, int(span[1]), int(span[2]))
-            return
-        if len(table.columns) >= MIN_BURST_SAMPLES and not options.column:
-            raise DataError(
-                f"if each row is a burst, say which columns it spans, as in --column 1-{len(table.columns)}"
-            )
-        if _runs_across(table, table.columns):
-            raise DataError(f"its samples run along its rows. Read them all with --column 1-{len(table.columns)}")
-        yield _down_a_column(table, options, notes)
+        span, width = re.fullmatch(r"(\d{1,9})-(\d{1,9})", options.column or ""), len(table.columns)
+        if width >= MIN_BURST_SAMPLES and not options.column:
+            raise DataError(f"if each row is a burst, say which columns it spans, as in --column 1-{width}")
+        if not span and _runs_across(table, table.columns):
+            raise DataError(f"its samples run along its rows. Read them all with --column 1-{width}")
+        yield _across_rows(table, int(span[1]), int(span[2])) if span else _down_a_column(table, options)
 
 
-def _down_a_column(table: Table, options: VibrationOptions, notes: Notes) -> Channel:
-    clocks = find_clocks(table, options, notes)
+def _down_a_column(table: Table, options: VibrationOptions) -> Channel:
+    clocks, rate_hz = sample_clock.find_clocks(table), sample_clock.stated_rate_hz(table)
     timing = [column for clock in clocks for column in clock.columns]
-    numeric = [c for c in table.columns_of(Kind.NUMBER) if c not in timing and not names_elapsed_time(c)]
-    # Where every row would start a snapshot, these are not the samples' times.
-    clocks = [c for c in clocks if max(fitting_rates_hz(table.head(c)), default=math.inf) >= 1 / SHORTEST_BREAK_S]
-    if not clocks:
-        note_unread_times(table, [], notes)
-    rate_hz = stated_rate_hz(table)
+    numeric = [c for c in table.columns_of(Kind.NUMBER) if c not in timing and not sample_clock.names_elapsed_time(c)]
+    if not (clocks := [clock for clock in clocks if sample_clock.times_each_sample(table.head(clock))]):
+        note_unread_times(table, [])
     column = choose_signal(_likely_signals(table, numeric), table.columns, options, "column", bool(rate_hz or clocks))
-    if column in timing:
-        raise DataError(f"{column} holds the time. Choose another with --column:{listing(numeric)}")
-    if table.kinds[column.index] not in (Kind.NUMBER, Kind.MISSING):
+    if column in timing or table.kinds[column.index] not in (Kind.NUMBER, Kind.MISSING):
         word = next((cell for cell in column.examples if kind_of(cell) != Kind.NUMBER), "")[:40]
-        raise DataError(
-            f"{column} does not hold numbers, but {word!r}. Choose another with --column:{listing(table.columns)}"
-        )
+        cause = "holds the time" if column in timing else f"does not hold numbers, but {word!r}"
+        raise DataError(f"{column} {cause}. Choose another with --column:{listing(table.columns)}")
     _refuse_other_rows(table, [each for each in table.columns if each not in (column, *timing)])
     scale = None if options.g_per_unit else headed_g(table.under_details(column))
     if scale is None and SENSOR_LOGGER.match(f"{table.lines.name}\n{table.lines.head[0]}"):
         scale = 1 / STANDARD_GRAVITY
-    blocks = table.read([table.numbers(column) if clocks else _samples_without_totals(table, column), *clocks])
+    first = [Reader(table.columns[:1], _no_words, True)] if not clocks and table.kinds[0] == Kind.NUMBER else []
+    blocks = (block[: 1 + len(clocks)] for block in table.read([table.numbers(column), *clocks, *first]))
     blank = np.isnan(head := table.head(table.numbers(column)))
     if clocks and len(numeric) > 1 and blank.mean() > 0.45 and np.count_nonzero(np.diff(blank)) > MIN_BURST_SAMPLES:
-        notes.say(f"Rows with nothing in {column} were taken to be another sensor's, and were left out.")
+        table.notes.say(f"Rows with nothing in {column} were taken to be another sensor's, and were left out.")
         blocks = ([each[own] for each in block] for block in blocks if (own := ~np.isnan(block[0])).any())
-    opening = list(islice(blocks, CHUNKS_FOR_A_RATE if clocks else 0))
-    for place, clock in reversed(list(enumerate(clocks, 1))):
-        if fitting_hz := fitting_rates_hz(np.concatenate([block[place] for block in opening])):
-            rate_hz = agreed_rate_hz(rate_hz, fitting_hz, clock.columns[0], options, notes)
-            blocks = blocks if options.rate_hz or not rate_hz else at_one_rate(blocks, place, rate_hz)
-            break
+    rate_hz, checked = sample_clock.at_agreed_rate(blocks, clocks, rate_hz, options.rate_hz, table.notes)
     if column.words & LEVEL_WORDS and not np.any(head < 0) and (options.rate_hz or rate_hz or 0) < FASTEST_TREND_HZ:
         raise DataError(f"{column} holds a level for each moment, and a node takes the samples. Export the waveform")
-    pieces = _pieces(table, chain(opening, blocks))
-    return Channel(pieces, str(column), rate_hz, scale, at_rest=_size_at_rest(table, numeric, column))
+    return Channel(_pieces(table, checked), str(column), rate_hz, scale, at_rest=_size_at_rest(table, numeric, column))
+
+
+def _no_words(cells: Values) -> Values:
+    """With no clock, only a word in the first column tells a row of totals from a sample."""
+    if cells.dtype == object and (words := [c for c in cells if c[:1].isalpha() and kind_of(c.strip()) == Kind.TEXT]):
+        raise DamagedError(f"it starts with {words[0][:40]!r} where other rows have a number")
+    return cells
+
+
+def _likely_signals(table: Table, numeric: list[Column]) -> list[Column]:
+    if len(numeric) == 2:
+        numeric = [column for column in numeric if not _counts_up(table, column)]
+    named = [column for column in table.columns if re.search("acc(?!uracy)|vib", column.name, re.IGNORECASE)]
+    misspelled = [column for column in named if re.search(r"\d[.,]\d", "".join(column.examples[:9]))]
+    return [column for column in named if column in numeric] or misspelled or numeric
+
+
+def _counts_up(table: Table, column: Column) -> bool:
+    """As a row number or a time does, and no vibration."""
+    steps = np.diff(table.first_numbers([column]), axis=0)
+    return bool(np.any(steps > 0) and np.all(steps >= 0))
 
 
 def _refuse_other_rows(table: Table, others: list[Column]) -> None:
@@ -99,7 +96,7 @@ def _refuse_other_rows(table: Table, others: list[Column]) -> None:
         if is_frequency and np.all(np.diff(table.head(table.numbers(column))) > 0):  # As a drive's does not.
             raise DataError(f"it is a spectrum, by {column}, and a node takes samples in time. Export the waveform")
         if (is_text := table.kinds[column.index] == Kind.TEXT) or column.identifies:
-            labels = table.head(text_reader(column))
+            labels = table.head(Reader([column]))
             sensors, changes = list(dict.fromkeys(labels)), np.count_nonzero(labels[1:] != labels[:-1])
             in_turn = np.array_equal(labels[len(sensors) :], labels[: -len(sensors)])
             if 1 < len(sensors) <= min(MOST_SENSORS, changes / 4) and (in_turn or (is_text and column.identifies)):
@@ -108,27 +105,10 @@ def _refuse_other_rows(table: Table, others: list[Column]) -> None:
 
 def _size_at_rest(table: Table, numeric: list[Column], column: Column) -> float | None:
     """Of the mean of three axes, if the column is one of just three whose names differ at most in x, y and z."""
-    stem = re.sub("[xyz]", "", column.name_and_unit)
-    alike = [each for each in numeric if re.sub("[xyz]", "", each.name_and_unit) == stem]
+    alike = [c for c in numeric if re.sub("[xyz]", "", c.name_and_unit) == re.sub("[xyz]", "", column.name_and_unit)]
     axes = [each for each in alike if not _counts_up(table, each)] if len(alike) in (3, 4) else []
-    if len(axes) != 3 or column not in axes:
-        return None
-    rows = _finite_rows(table, axes)
+    rows = table.first_numbers(axes) if len(axes) == 3 and column in axes else ()
     return math.hypot(*np.median(rows, axis=0)) if len(rows) else None
-
-
-def _counts_up(table: Table, column: Column) -> bool:
-    """A row number or a time, which no vibration resembles."""
-    steps = np.diff(table.head(table.numbers(column)))
-    return bool(np.any(steps > 0) and np.all(steps >= 0))
-
-
-def _likely_signals(table: Table, numeric: list[Column]) -> list[Column]:
-    if len(numeric) == 2:
-        numeric = [column for column in numeric if not _counts_up(table, column)]
-    named = [column for column in table.columns if re.search("acc(?!uracy)|vib", column.name, re.IGNORECASE)]
-    misspelled = [column for column in named if re.search(r"\d[.,]\d", "".join(column.examples[:9]))]
-    return [column for column in named if column in numeric] or misspelled or numeric
 
 
 def _without_codes(samples: Values) -> Values:
@@ -140,26 +120,13 @@ def _without_codes(samples: Values) -> Values:
     return samples
 
 
-def _samples_without_totals(table: Table, column: Column) -> Reader:
-    numbers = table.numbers(column)
-
-    def read(cells: Sequence[Values], faults: Faults) -> Values:
-        samples = numbers.read(cells, faults)
-        for at, cell in enumerate(cells[1] if cells[1].dtype == object else ()):
-            if cell[:1].isalpha() and not is_missing(cell.strip()) and not math.isnan(samples[at]):
-                faults[at] = DamagedError(f"it starts with {cell[:40]!r} where other rows have a number")
-        return samples
-
-    return Reader([column, table.columns[0]], read, numbers.takes_floats) if table.kinds[0] == Kind.NUMBER else numbers
-
-
 def _pieces(table: Table, blocks: Iterable[list[Values]]) -> Iterator[Piece]:
     """A logger that sleeps between snapshots leaves a jump in the times."""
     previous_s = [math.inf, math.inf]
     for samples, *clocks_s in blocks:
         breaks = np.zeros(len(samples), bool)
         for place, times_s in enumerate(clocks_s):
-            breaks |= np.abs(np.diff(times_s, prepend=previous_s[place])) > SHORTEST_BREAK_S
+            breaks |= np.abs(np.diff(times_s, prepend=previous_s[place])) > sample_clock.SHORTEST_BREAK_S
             previous_s[place] = times_s[-1]
         starts = [0, *np.flatnonzero(breaks[1:]) + 1]
         for start, part in zip(starts, np.split(_without_codes(samples), starts[1:]), strict=True):
@@ -167,25 +134,11 @@ def _pieces(table: Table, blocks: Iterable[list[Values]]) -> Iterator[Piece]:
             yield Piece(part, table.lines.share_read, bool(breaks[start]), time_s)
 
 
-def _rows_reader(table: Table, columns: Sequence[Column]) -> Reader:
-    readers = [table.numbers(column) for column in columns]
-
-    def read(cells: Sequence[Values], faults: Faults) -> Values:
-        return np.column_stack([reader.read([own], faults) for reader, own in zip(readers, cells, strict=True)])
-
-    return Reader(columns, read, all(reader.takes_floats for reader in readers))
-
-
-def _finite_rows(table: Table, columns: Sequence[Column]) -> Values:
-    rows = table.head(_rows_reader(table, columns))
-    return rows[np.isfinite(rows).all(axis=1)]
-
-
-def _runs_across(table: Table, columns: Sequence[Column]) -> bool:
+def _runs_across(table: Table, columns: list[Column]) -> bool:
     """Whether each row carries on from the end of the row above, as in a listing with six samples to a line."""
     if not 3 < len(columns) < MIN_BURST_SAMPLES or any(c.name or table.kinds[c.index] != Kind.NUMBER for c in columns):
         return False
-    rows = _finite_rows(table, columns)
+    rows = table.first_numbers(columns)
     steps = [*np.diff(rows).T, rows[1:, 0] - rows[:-1, -1]]
     return len(rows) > 20 and max(np.abs(each).mean() for each in steps) < 0.7 * np.abs(np.diff(rows[:, 0])).mean()
 
@@ -197,7 +150,7 @@ def _across_rows(table: Table, first: int, last: int) -> Channel:
     in_snapshots = not _runs_across(table, columns)
     pieces = (
         Piece(_without_codes(samples), table.lines.share_read, in_snapshots)
-        for (rows,) in table.read([_rows_reader(table, columns)])
+        for rows in map(np.column_stack, table.read([table.numbers(column) for column in columns]))
         for samples in (rows if in_snapshots else [rows.ravel()])
     )
-    return Channel(pieces, f"columns {first}-{last}", stated_rate_hz(table), in_snapshots=in_snapshots)
+    return Channel(pieces, f"columns {first}-{last}", sample_clock.stated_rate_hz(table), in_snapshots=in_snapshots)
