@@ -81,7 +81,9 @@ def test_a_header_of_numbers_is_not_taken_for_samples(vibration, header):
     assert vibration([*header, *map(str, SAMPLES_G)], rate_hz=1000)[0] == pytest.approx(SAMPLES_G)
 
 
-@pytest.mark.parametrize(("title", "rate_hz"), [("Sample interval (ms): 0.5", 2000), ("dt = 1e-4 s", 10_000)])
+@pytest.mark.parametrize(
+    ("title", "rate_hz"), [("Sample interval (ms): 0.5", 2000), ("dt = 1e-4 s", 10_000), ("Sample rate: 25 ms", 40)]
+)
 def test_a_stated_step_gives_the_rate(vibration, title, rate_hz):
     assert vibration([title, "accel", *map(str, SAMPLES_G)])[1] == rate_hz
 

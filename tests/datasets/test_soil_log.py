@@ -299,6 +299,7 @@ def test_a_thermometer_at_another_depth_is_not_used(read):
         ([CLEAN[0], "2024-05-1x,0.3,1", *CLEAN[1:]], "line 2: '2024-05-1x' is not a date"),
         ([line.replace(".", ",") for line in CLEAN], "commas also marked decimals"),
         (table(row="{t:%F %T} +0000 UTC,{m},{c}"), "no column holds dates"),
+        (table("Year,DoY,Hour,SWC", "{t:%Y,%j},{t.hour}.5,{m}"), "no column holds dates"),
         (["1" * 2**21], "longer than the limit"),
     ],
 )

@@ -82,13 +82,7 @@ def read_soil_log(
             times_s = times[:, settle_order(times, timestamps.example, options.date_order)]
         else:
             times_s = np.arange(len(levels), dtype=np.float64) * (options.interval_s or 0.0)
-        present = np.flatnonzero(np.isfinite(levels))
-        refuse_mixed(times_s[present], levels[present], [(each, values[n][present]) for n, each in enumerate(labels)])
-        kept = present[np.unique(times_s[present], return_index=True)[1]]  # Of several for one moment, the first.
-        notes.count("Rows with no moisture, left out", times=len(levels) - len(present))
-        notes.count("Rows that repeat a time, left out", times=len(present) - len(kept))
-        if np.any(np.diff(kept) < 0):
-            notes.say("The rows were put in order of time.")
+        kept = _in_time_order(times_s, levels, list(zip(labels, values, strict=False)), notes)
         if not len(kept):
             raise DataError(f"{moisture} holds no readings. Choose another with --column:{listing(numeric)}")
         # One unit among the details cannot be that of both a water content and a tension.
@@ -124,6 +118,18 @@ def _with_unit_beside(column: Column, table: Table) -> Column:
         return column
     units = set(table.head(Reader(following))) - {""}
     return replace(column, unit=units.pop()) if len(units) == 1 else column
+
+
+def _in_time_order(times_s: Values, moisture: Values, labels: list[tuple[Column, Values]], notes: Notes) -> Values:
+    """The rows that hold a reading. Of several for one moment, the first stands."""
+    present = np.flatnonzero(np.isfinite(moisture))
+    refuse_mixed(times_s[present], moisture[present], [(column, cells[present]) for column, cells in labels])
+    kept = present[np.unique(times_s[present], return_index=True)[1]]
+    notes.count("Rows with no moisture, left out", times=len(moisture) - len(present))
+    notes.count("Rows that repeat a time, left out", times=len(present) - len(kept))
+    if np.any(np.diff(kept) < 0):
+        notes.say("The rows were put in order of time.")
+    return np.asarray(kept)
 
 
 def _without_codes(values: Values) -> Values:

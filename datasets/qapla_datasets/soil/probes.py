@@ -27,7 +27,9 @@ def refuse_mixed(times_s: Values, moisture: Values, labels: list[tuple[Column, V
     mixed = _is_mixed(times_s, moisture)
     for column, cells in sorted(labels, key=lambda each: len("".join(each[1][:1]))):  # The easiest to type first.
         texts, text_of_row = distinct(cells if column.identifies or mixed else cells[:0])
-        groups = {text: np.flatnonzero(text_of_row == n) for n, text in enumerate(texts[:MOST_LABELS]) if text}
+        if len(texts) > min(MOST_LABELS, len(cells) / 2):
+            continue
+        groups = {text: np.flatnonzero(text_of_row == n) for n, text in enumerate(texts) if text}
         spans_s = sorted((times_s[rows].min(), times_s[rows].max()) for rows in groups.values() if len(rows) > 1)
         overlap = any(later[0] < earlier[1] for earlier, later in pairwise(spans_s))
         if overlap and (column.identifies or not any(_is_mixed(times_s[g], moisture[g]) for g in groups.values())):

@@ -142,10 +142,14 @@ def _holds_dates(column: Column) -> bool:
     return bool(np.isfinite(parse_dates(column.examples, UTC)).any(axis=1).mean() > 0.5)
 
 
+def _holds_spreadsheet_days(column: Column) -> bool:
+    return bool(column.name) and all(map(SPREADSHEET_DAY.fullmatch, (column.examples[0], column.typical)))
+
+
 def _date_columns(table: Table) -> list[Column]:
     """A date, written out or as 20240531 or 45443, and the time of day if that has columns of its own."""
     numbers = [column for column in table.columns_of(Kind.NUMBER) if column.words & TIME_WORDS or not column.name]
-    as_numbers = [c for c in numbers if _holds_dates(c) or (c.name and SPREADSHEET_DAY.fullmatch(c.typical))]
+    as_numbers = [c for c in numbers if _holds_dates(c) or _holds_spreadsheet_days(c)]
     if not (dates := list(filter(_holds_dates, table.columns_of(Kind.DATE))) or as_numbers):
         return []
     changing = [column for column in dates if len(set(column.examples)) > 1] or dates

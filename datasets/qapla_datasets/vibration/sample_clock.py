@@ -39,7 +39,7 @@ def stated_rate_hz(table: Table) -> float | None:
     """From a rate or a step among the details above the data."""
     for stated in filter(None, (STATED.search(line[:200]) for line in table.preamble)):
         unit, number = (stated["after"] or stated["before"] or "").casefold(), float(stated["number"].replace(",", "."))
-        if not stated["rate"]:
+        if unit in SECONDS or not stated["rate"]:
             rate_hz = float(f"{1 / (number * SECONDS.get(unit, 1)):.6g}") if number else 0
         else:
             rate_hz = 1000 * number if unit[:1] == "k" else parse_number(stated["number"], table.decimal_mark or ".")
