@@ -153,12 +153,13 @@ static bool comes_from_outside(const qapla_vibration *learner, const examination
 }
 
 /* Two healthy states may differ only in the high bands, which the transformer does not see, as before and after a
- * sensor was moved. So what seems damage is compared again, with the one state that it is most like. */
+ * sensor was moved. So what seems damage is compared again, with the one state that it is most like in those bands,
+ * which no engine close by disturbs. */
 static qapla_verdict compare_with(qapla_vibration *learner, const qapla_memory *memory, const qapla_observation *seen,
                                   qapla_symptoms *symptoms, float *duty_db) {
     qapla_transformer *transformer = &learner->knowledge.transformer;
     qapla_recollection recalled;
-    qapla_transformer_recall(transformer, memory, &seen->reading, QAPLA_RECALL_MIXED, &recalled);
+    qapla_transformer_recall(transformer, memory, &seen->reading, &recalled);
     qapla_symptoms_find(seen, &recalled, symptoms);
     if (duty_db)
         *duty_db = qapla_mean(recalled.expected.spectrum.db, QAPLA_BANDS);
@@ -166,10 +167,13 @@ static qapla_verdict compare_with(qapla_vibration *learner, const qapla_memory *
     if (mixed.score < CALM_SCORE || !symptoms->is_resolved)
         return mixed;
     qapla_symptoms against_likest;
-    qapla_transformer_recall(transformer, memory, &seen->reading, QAPLA_RECALL_LIKEST, &recalled);
+    qapla_transformer_recall_likest(transformer, memory, &seen->reading, seen->first_high_band, &recalled);
     qapla_symptoms_find(seen, &recalled, &against_likest);
     const qapla_verdict likest = qapla_verdict_of(learner->config.weights, seen, &against_likest);
-    if (!(likest.score < CALM_SCORE))
+    /* Some healthy duty is always a little nearer to a fault. The reading must have this one's very shape. */
+    const bool has_its_shape =
+        2 * against_likest.db[QAPLA_SYMPTOM_FLOOR_SHAPE] < fmaxf(symptoms->db[QAPLA_SYMPTOM_FLOOR_SHAPE], SAME_DUTY_DB);
+    if (!(likest.score < CALM_SCORE && has_its_shape))
         return mixed;
     *symptoms = against_likest;
     return likest;
@@ -343,8 +347,9 @@ static void examine(qapla_vibration *learner, const qapla_vibration_burst *burst
  * has run. If it then runs as it used to, but for the hiss of cavitation, the old baseline still fits and is kept. */
 static void check_repair(qapla_vibration *learner, examination *found, const qapla_run_step *step) {
     watch_state *watch = &learner->watch;
-    const bool has_run = found->running && !step->spinning_up;
-    if (has_run && found->slow.name == QAPLA_VIBRATION_FINDING_CAVITATION) {
+    const bool has_run = found->running && !step->spinning_up && !found->is_knocked;
+    /* An alarm shows that the baseline was kept before a power cut brought back an older checkpoint. */
+    if (watch->journal.alarm || (has_run && found->slow.name == QAPLA_VIBRATION_FINDING_CAVITATION)) {
         watch->is_checking_repair = watch->commissioning.open = false;
     } else if (has_run || watch->last.sensor != QAPLA_VIBRATION_SENSOR_OK ||
                qapla_has_long_been_idle(&watch->journal)) {

@@ -43,6 +43,33 @@ def test_a_tractor_beside_a_slow_pump_is_no_damage(seed):
     assert "alarm" not in states(watched.run(12))
 
 
+@pytest.mark.parametrize("seed", [0, 2, 6, 11, 12])
+def test_a_tractor_does_not_recall_a_moved_sensors_old_place(seed):
+    watched = WatchedPump(seed, 2 * BURSTS_A_DAY, samples=6400, belt=False, drive=True, valves=True)
+    watched.pump.disturbances.plant(Disturbance.TRACTOR, watched.time_s + 3600, lasts_s=4 * 3600)
+    watched.learn()
+    watched.pump.remount(watched.time_s + 1)
+    watched.learner.accept()
+    watched.learn()
+    watched.pump.disturbances.plant(Disturbance.TRACTOR, watched.time_s + 1)
+    results = watched.run(60, interval_s=7200)
+    assert states(results) == {"normal"}
+    assert doubted(results) <= 5
+    watched.plant(PumpFault.CAVITATION)
+    assert watched.run(12)[-1].state == "alarm"
+
+
+@pytest.mark.parametrize("seed", [2, 3, 5, 10])
+def test_half_a_tractors_firing_rate_is_not_taken_for_the_shaft(seed):
+    watched = WatchedPump(seed, samples=6400, belt=False, drive=True)
+    watched.pump.disturbances.plant(Disturbance.TRACTOR, watched.time_s + 1)
+    found = [
+        watched.run(1, interval_s=7200)[0].shaft_hz == pytest.approx(watched.pump.shaft_hz(watched.time_s), rel=0.03)
+        for _ in range(60)
+    ]
+    assert sum(found) >= 54
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_hum_before_the_first_run_is_forgotten(seed):
     watched = WatchedPump(seed, learn_bursts=BURSTS_A_DAY, hours_per_day=3, samples=6400, belt=False)
@@ -100,6 +127,25 @@ def test_cavitation_straight_after_a_repair_is_not_learned_unless_the_owner_insi
     result = watched.run(8)[-1]
     assert (result.state, result.finding) == ("alarm", "cavitation")
     watched.learner.relearn()
+    assert states(watched.run(8)) == {"learning"}
+
+
+def test_a_power_cut_keeps_the_baseline_against_which_a_repaired_pump_cavitates():
+    watched = repaired(0)
+    checkpoint = watched.checkpoint()
+    watched.plant(PumpFault.CAVITATION)
+    assert watched.run(8)[-1].state == "alarm"
+    watched.power_cycle(checkpoint)
+    watched.pump.faults.repair(watched.time_s)
+    assert watched.run(48)[-1].state == "normal"
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_knock_after_a_repair_is_not_the_cavitation_that_cancels_learning_again(seed):
+    watched = repaired(seed)
+    since_s, rng = np.arange(6400) / 6400, np.random.default_rng(seed)
+    clatter_g = np.diff(rng.normal(0, 0.5, 6401)) * np.roll(np.exp(-since_s / 0.02), 3000)
+    watched.run(1, lambda samples: samples + clatter_g)
     assert states(watched.run(8)) == {"learning"}
 
 

@@ -114,6 +114,37 @@ static float clearest_line_hz(const qapla_narrowband *narrowband, const float *d
     return peak && db[peak] >= LINE_DB ? (float)peak * narrowband->bin_hz : NAN;
 }
 
+static bool has_line_at(const qapla_narrowband *narrowband, const float *db, float bin) {
+    const float reach = IN_STEP_CELLS * narrowband->resolution_hz / narrowband->bin_hz + IN_STEP_SHARE * bin;
+    return !isnan(clearest_line_hz(narrowband, db, bin - reach, bin + reach));
+}
+
+/* As the vanes do, in bands that nothing reaches through the ground. */
+static bool beats_in_envelope(const qapla_narrowband *narrowband, const qapla_prominence *prominence, float bin) {
+    for (unsigned band = 0; band < narrowband->envelope_count; band++)
+        for (int order = 1; order <= SHAFT_HARMONICS; order++)
+            if (has_line_at(narrowband, prominence->envelopes[band], (float)order * bin))
+                return true;
+    return false;
+}
+
+/* The harmonics of an engine close by vote for its firing rate, or for a half or a third of that. So another line in
+ * the nameplate's range is the shaft's if the winner has no line of its own, or if it is clearer and alone beats in an
+ * envelope. */
+static float own_shaft_hz(const qapla_narrowband *narrowband, const qapla_prominence *prominence, float voted_hz,
+                          float low_bin, float high_bin) {
+    const float *db = prominence->acceleration;
+    const float voted_bin = voted_hz / narrowband->bin_hz,
+                other_bin = other_shaft_hz(narrowband, db, voted_hz) / narrowband->bin_hz;
+    if (!(low_bin <= other_bin && other_bin <= high_bin))
+        return voted_hz;
+    const bool is_clearer = db[(unsigned)(other_bin + 0.5f)] > db[(unsigned)(voted_bin + 0.5f)];
+    const bool is_other = !has_line_at(narrowband, db, voted_bin) ||
+                          (is_clearer && beats_in_envelope(narrowband, prominence, other_bin) &&
+                           !beats_in_envelope(narrowband, prominence, voted_bin));
+    return is_other ? refine_speed(narrowband, prominence, other_bin) * narrowband->bin_hz : voted_hz;
+}
+
 qapla_orders qapla_orders_find(const qapla_narrowband *narrowband, const qapla_nameplate *nameplate,
                                qapla_prominence *prominence) {
     qapla_orders orders = {false, false, NAN, NAN, NAN, NAN, {NAN, NAN, NAN}};
@@ -128,7 +159,8 @@ qapla_orders qapla_orders_find(const qapla_narrowband *narrowband, const qapla_n
     qapla_prominence_find(prominence, narrowband);
     float evidence_db;
     const float bin = search_speeds(narrowband, prominence, low_bin, high_bin, &evidence_db);
-    const float shaft_hz = refine_speed(narrowband, prominence, bin) * narrowband->bin_hz;
+    const float voted_hz = refine_speed(narrowband, prominence, bin) * narrowband->bin_hz;
+    const float shaft_hz = is_told ? own_shaft_hz(narrowband, prominence, voted_hz, low_bin, high_bin) : voted_hz;
     orders.line_hz = clearest_line_hz(narrowband, prominence->acceleration, low_bin, high_bin);
     /* Where the burst is too short for the slowest speeds, what was found may be a harmonic of one of them. */
     orders.is_resolved = fmaxf(slowest_hz, SLOWEST_SHAFT_HZ) >= FEWEST_REVOLUTIONS * narrowband->resolution_hz &&

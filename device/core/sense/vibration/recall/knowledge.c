@@ -81,7 +81,7 @@ static void note_errors(qapla_knowledge *knowledge, const qapla_packed_reading *
         qapla_reading reading;
         qapla_recollection recalled;
         qapla_reading_unpack(&readings[index], &reading);
-        qapla_transformer_recall(&knowledge->transformer, &knowledge->recent, &reading, QAPLA_RECALL_MIXED, &recalled);
+        qapla_transformer_recall(&knowledge->transformer, &knowledge->recent, &reading, &recalled);
         const float model_db2 = qapla_spectrum_distance_db2(&reading.spectrum, &recalled.expected.spectrum);
         if (isnan(model_db2))
             return;

@@ -98,24 +98,31 @@ static void hide_far_speeds(qapla_transformer *transformer, unsigned sequence) {
             hide_duty(transformer, sequence, duty);
 }
 
-/* Leaves the duty whose noise is most like the reading's in all bands. */
-static void hide_all_but_likest(qapla_transformer *transformer) {
+/* It may be of a far speed, if none nearer was seen since the sensor moved. A duty without the shaft's lines cannot
+ * stand in for the rest, since no rise in them would show against it. */
+static void hide_all_but_likest(qapla_transformer *transformer, unsigned first_band) {
     const qapla_memory *memory = transformer->memory;
     qapla_question *question = &transformer->questions[0];
     uint32_t likest = memory->count;
     float least = INFINITY;
     for (uint32_t duty = 0; duty < memory->count; duty++) {
-        qapla_spectrum floor = memory->duties[duty].mean.floor;
+        const qapla_reading *stored = &memory->duties[duty].mean;
+        float changes_db[QAPLA_BANDS];
         for (unsigned band = 0; band < QAPLA_BANDS; band++)
-            floor.db[band] += BAND_SPEED_EXPONENT * question->gaps_db[duty];
-        const float distance = qapla_spectrum_distance_db2(&question->reading.floor, &floor);
-        if (!question->is_hidden[duty] && distance < least) {
+            changes_db[band] = question->reading.floor.db[band] - stored->floor.db[band];
+        const float distance = qapla_rms_about(changes_db + first_band, QAPLA_BANDS - first_band,
+                                               BAND_SPEED_EXPONENT * question->gaps_db[duty]) +
+                               fabsf(question->gaps_db[duty]);
+        const bool lacks_lines = isnan(stored->shaft_hz) && !isnan(question->reading.shaft_hz);
+        if (!lacks_lines && distance < least) {
             least = distance;
             likest = duty;
         }
     }
     for (uint32_t duty = 0; duty < memory->count && likest < memory->count; duty++)
-        question->is_hidden[duty] = duty != likest;
+        if (duty != likest)
+            hide_duty(transformer, 0, duty);
+    hide_far_speeds(transformer, 0);
 }
 
 /* A stored reading is part of the duty most like it, which would give the answer away. */
@@ -234,31 +241,46 @@ static void predict(qapla_transformer *transformer) {
         qapla_model_predict(transformer->model, &batch, transformer->outputs);
 }
 
-void qapla_transformer_recall(qapla_transformer *transformer, const qapla_memory *memory, const qapla_reading *reading,
-                              qapla_recall_choice choice, qapla_recollection *recollection) {
-    qapla_question *question = &transformer->questions[0];
+static void ask_once(qapla_transformer *transformer, const qapla_memory *memory, const qapla_reading *reading) {
     transformer->memory = memory;
-    question->reading = *reading;
+    transformer->questions[0].reading = *reading;
     ask(transformer, 0);
-    const float gap_db = nearest_gap_db(memory, question);
-    hide_far_speeds(transformer, 0);
+}
+
+static void recollect(qapla_transformer *transformer, qapla_recollection *recollection) {
     predict(transformer);
-    if (choice == QAPLA_RECALL_LIKEST)
-        hide_all_but_likest(transformer);
+    const qapla_memory *memory = transformer->memory;
+    const qapla_question *question = &transformer->questions[0];
     mixture mixes[QAPLA_LEVEL_GROUPS];
     float known;
     for (unsigned group = 0; group < QAPLA_LEVEL_GROUPS; group++)
         read_mixture(question, memory->count, transformer->outputs, group, &mixes[group]);
     for (unsigned level = 0; level < QAPLA_READING_LEVELS; level++)
         recollection->expected.levels_db[level] = mixed_db(memory, &mixes[group_of(level)], level, &known);
-    recollection->expected.shaft_hz = isnan(recollection->expected.order_db[QAPLA_ONCE]) ? NAN : reading->shaft_hz;
+    recollection->expected.shaft_hz =
+        isnan(recollection->expected.order_db[QAPLA_ONCE]) ? NAN : question->reading.shaft_hz;
 
     recollection->chosen_gap_db = 0;
     for (unsigned group = QAPLA_BAND_GROUPS / 2; group < QAPLA_BAND_GROUPS; group++)
         for (uint32_t duty = 0; duty < memory->count; duty++)
             recollection->chosen_gap_db +=
                 mixes[group].weights[duty] * fabsf(question->gaps_db[duty]) * 2 / QAPLA_BAND_GROUPS;
-    recollection->gap_db = isnan(recollection->expected.shaft_hz) ? 0 : gap_db;
+    recollection->gap_db = isnan(recollection->expected.shaft_hz) ? 0 : nearest_gap_db(memory, question);
+}
+
+void qapla_transformer_recall(qapla_transformer *transformer, const qapla_memory *memory, const qapla_reading *reading,
+                              qapla_recollection *recollection) {
+    ask_once(transformer, memory, reading);
+    hide_far_speeds(transformer, 0);
+    recollect(transformer, recollection);
+}
+
+void qapla_transformer_recall_likest(qapla_transformer *transformer, const qapla_memory *memory,
+                                     const qapla_reading *reading, unsigned first_band,
+                                     qapla_recollection *recollection) {
+    ask_once(transformer, memory, reading);
+    hide_all_but_likest(transformer, first_band);
+    recollect(transformer, recollection);
 }
 
 void qapla_transformer_train(qapla_transformer *transformer, const qapla_memory *memory, const qapla_practice *practice,

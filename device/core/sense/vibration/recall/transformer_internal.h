@@ -53,11 +53,6 @@ typedef struct {
     float chosen_gap_db;    /* the mean size of that gap to the duties that were chosen for the upper bands */
 } qapla_recollection;
 
-typedef enum {
-    QAPLA_RECALL_MIXED,  /* as the transformer weighs the duties, by the speed and the low bands */
-    QAPLA_RECALL_LIKEST, /* the one duty of a near speed that the reading is most like in all bands */
-} qapla_recall_choice;
-
 /* Beyond the struct itself. */
 size_t qapla_transformer_memory_bytes(void);
 uint32_t qapla_transformer_parameters(void);
@@ -68,7 +63,11 @@ void qapla_transformer_reset(qapla_transformer *transformer, uint32_t seed);
 
 /* The memory must hold a duty. */
 void qapla_transformer_recall(qapla_transformer *transformer, const qapla_memory *memory, const qapla_reading *reading,
-                              qapla_recall_choice choice, qapla_recollection *recollection);
+                              qapla_recollection *recollection);
+/* In place of a mixture, the one duty whose noise is most like the reading's from `first_band` up. */
+void qapla_transformer_recall_likest(qapla_transformer *transformer, const qapla_memory *memory,
+                                     const qapla_reading *reading, unsigned first_band,
+                                     qapla_recollection *recollection);
 
 /* One step: predicts some readings, each with its own duty hidden, and a few with their whole speed hidden. */
 void qapla_transformer_train(qapla_transformer *transformer, const qapla_memory *memory, const qapla_practice *practice,
