@@ -37,14 +37,16 @@ DRYNESS = {"ohm", "ohms", "kohm", "kohms", "ω", "kω", "resistance", "depletion
 UNCALIBRATED = {*DRYNESS, "raw", "count", "counts", "adc", "mv", "volts", "hz", "pf"}
 NOT_BY_VOLUME = {"fc", "field capacity", "paw", "available", "relative", "saturation"}
 NOT_BY_VOLUME |= {"gwc", "gravimetric", "g g", "kg kg", "w w"}
-PERCENT, FRACTION = {"percent", "pct"}, {"m 3 m 3", "cm 3 cm 3", "v v", "wfv"}
+PERCENT, FRACTION = {"percent", "pct", "percent v v"}, {"m 3 m 3", "cm 3 cm 3", "v v", "wfv"}
 WATER_CONTENT = {"water content", "vwc", "swc", "vsm", "theta", "θ"}
 SCALES = {"c": "Celsius", "f": "Fahrenheit", "k": "kelvins"}
 DEGREES = {f"{word}{letter}": letter for word in ("deg", "deg ", "degree ", "degrees ") for letter in SCALES}
 DEGREES |= {"celsius": "c", "fahrenheit": "f", "kelvin": "k", "kelvins": "k"}
 
 UNIT_SHAPE = re.compile(r"[(\[].*[)\]]|\S{0,4}[/%°^]\S{0,4}|deg.{0,6}|units?|utc|ts|rn|avg|smp|tot|[cf]|[cm]m|m?v")
-RANGE_OR_SENSITIVITY = re.compile(r"(±|\+/?-) ?[\d.]+ ?g\b|/ ?(m?g\b|\(?m ?/ ?s\^?2)")  # Such as ±2 g, or mV/g.
+NO_UNIT = re.compile(  # A range such as ±2 g, a sensitivity such as mV/g, and the words of `Motor in S`.
+    r"(±|\+/?-) ?[\d.]+ ?g\b|/ ?(m?g\b|\(?m ?/ ?s\^?2)|(?<!vel)[ _](in|m)[ _]s(ec)?(?![a-z]|[\W_]{0,2}[12s])"
+)
 TENSION = r"tensi[oó]|matric|suction|water ?potential|watermark|irrometer|saugspannung|zuigspanning"
 TENSION += r"|ψ|^psi\b|\bsw[pt]\b"
 DEPTH = re.compile(r'(\d+(?:[.,]\d+)?)[ _]?(cm|mm|m(?![3^/])|inch(?:es)?|in|")(?![a-z])')
@@ -88,14 +90,18 @@ def headed_seconds(column: Column) -> float | None:
 def headed_g(column: Column) -> float | None:
     """None if it states no unit, and NaN if that is no unit of acceleration."""
     is_acceleration = "acc" in column.name.casefold()
-    column = replace(column, name=RANGE_OR_SENSITIVITY.sub(" ", folded(column.name)))
-    units = {*G, *SIGNALS} if is_acceleration else {*G, *SIGNALS, *VELOCITIES}
-    for place in _places(column, units, r"([xyz] )?(acc\w*|vib\w*|amplitude|velocity|displacement)"):
-        if re.search("/s\ufffd|\ufffdg\\b", place):
+    column = replace(column, name=NO_UNIT.sub(" ", folded(column.name)))
+    units = {*G, *SIGNALS} if is_acceleration else {*G, *SIGNALS, *VELOCITIES, "mm"}
+    places = _places(column, units, r"([xyz] )?(acc\w*|vib\w*|amplitude|velocity|displacement)")
+    # No label beside it, such as (Pump G) or (V) for vertical, outweighs a length per second or a g that stands alone.
+    per_second = stated([unit for unit in (*G, *VELOCITIES) if re.search(r"s 2| s\b", unit)], column.name_and_unit)
+    alone = [place for place in places if _spelled(place) in G and place not in column.above]
+    for place in (per_second or "", *alone, *places):
+        if re.search("/s\ufffd|\ufffdg\\b", column.name_and_unit + place):
             raise DataError(f"the unit of {column} is not in UTF-8. Save the file so, or pass --g-per-unit")
-        if (unit := stated(G, RANGE_OR_SENSITIVITY.sub(" ", place))) is not None:
+        if (unit := stated({*G, *VELOCITIES}, NO_UNIT.sub(" ", place))) and unit in G:
             return G[unit]
-        if stated(VELOCITIES, place) and not (is_acceleration and place in column.above):
+        if unit and not (is_acceleration and place in column.above):
             raise DataError(f"{column} holds velocity or displacement, and a node takes acceleration (--column)")
         is_other = "°/s" in place or (_spelled(place) in NO_ACCELERATION and place != column.name)
         if stated(SIGNALS, place) or (is_other and not is_acceleration):
@@ -111,7 +117,8 @@ def headed_scale(column: Column) -> str | None:
         parts = [phrase(part).replace("f mds", "") for part in heading_parts(heading)]  # FLUXNET's mark for filled.
         pieces = re.split(r"te?mp|therm|\b(?:t|ts|tsoil|sto?)\b", parts[0], maxsplit=1)
         trailing = pieces[-1].split() if heading == own or len(pieces) > 1 else []
-        if scale := stated(DEGREES, heading) or next((word for word in parts[::-1] + trailing if word in SCALES), None):
+        marked = stated(DEGREES, re.sub("(?i)(?=deg|fahr|cels|kelv)", " ", heading))
+        if scale := marked or next((word for word in parts[::-1] + trailing if word in SCALES), None):
             return scale
     return None
 
@@ -127,7 +134,8 @@ def headed_soil_unit(column: Column) -> str | None:
     unit = stated({*PERCENT, *FRACTION, *UNCALIBRATED, *(() if may_name_a_plot else KPA)}, *places)  # As VWC_CB does.
     if unit in KPA:
         return unit
-    if unit in UNCALIBRATED or stated(UNCALIBRATED | NOT_BY_VOLUME, own) or DEPTH_OF_WATER.search(own):
+    said = own if is_content else " ".join([*(folded(place) for place in places if place in column.above), own])
+    if unit in UNCALIBRATED or stated(UNCALIBRATED | NOT_BY_VOLUME, said) or DEPTH_OF_WATER.search(said):
         return "raw"
     return "percent" if unit in PERCENT else "vwc" if unit or stated(WATER_CONTENT, *places) else None
 

@@ -88,11 +88,25 @@ def test_a_stated_step_gives_the_rate(vibration, title, rate_hz):
     assert vibration([title, "accel", *map(str, SAMPLES_G)])[1] == rate_hz
 
 
-@pytest.mark.parametrize("first", ["0.0,0.1,2.5,0.04,1", "2.5,4.5,1,0.0,0.1"])
-def test_a_first_row_that_also_holds_calibration_values_is_left_out_and_noted(vibration, notes, first):
-    lines = [f"{i / 2000},{g}" for i, g in enumerate(SAMPLES_G, 1)]
-    assert vibration([first, *lines], rate_hz=2000)[0] == pytest.approx(SAMPLES_G)
-    assert "do not fit its columns, left out: 1." in " ".join(notes.sentences())
+def test_calibration_values_at_the_end_of_the_first_row_are_left_out(vibration, notes):
+    lines = [f"{i / 2000},{g}" for i, g in enumerate(SAMPLES_G)]
+    assert vibration([f"{lines[0]},2.5,0.04,1", *lines[1:]], rate_hz=2000)[0] == pytest.approx(SAMPLES_G)
+    assert "3 more cells" in " ".join(notes.sentences())
+    with pytest.raises(DataError, match="line 1: it has 5 cells"):
+        vibration([f"2.5,4.5,1,{lines[0]}", *lines[1:]], rate_hz=2000, column="2")
+
+
+@pytest.mark.parametrize(
+    ("heading", "per_g"),
+    [
+        *((name, 1) for name in ("Motor in S", "Fan_M_S", "Motor in S (g)", "Accel (g) (V)", "x (g) [10 V range]")),
+        *((name, 9.80665) for name in ("acc m/s2 (Pump G)", "Accel (m/s²) (MG set)", "acc_m_s_2", "acc m s-2")),
+    ],
+)
+def test_a_label_in_a_name_is_not_its_unit(vibration, notes, heading, per_g):
+    lines = [f"time (s),{heading}", *(f"{n / 2000},{per_g * g}" for n, g in enumerate(SAMPLES_G))]
+    assert vibration(lines)[0] == pytest.approx(SAMPLES_G, abs=1e-5)
+    assert "is not in g" not in " ".join(notes.sentences())
 
 
 @pytest.mark.parametrize(("unit", "per_g"), [("mm/s^2", 9806.65), ("ft/s²", 32.17405), ("cm/s/s", 980.665)])
@@ -112,7 +126,10 @@ def test_a_sensors_range_or_sensitivity_is_not_the_unit(vibration, notes, headin
     assert "is not in g" in " ".join(notes.sentences())
 
 
-@pytest.mark.parametrize("heading", ["x (mm/s)", "Velocity", "vib [in/s]", "gap (µm)", "Pump G (mm/s)"])
+@pytest.mark.parametrize(
+    "heading",
+    ["x (mm/s)", "Velocity", "vib [in/s]", "gap (µm)", "Pump G (mm/s)", "Pump G mm/s", "x mm/s (Pump G)", "vel_in_s"],
+)
 def test_velocity_is_not_played_as_acceleration(vibration, heading):
     with pytest.raises(DataError, match="takes acceleration"):
         vibration([heading, *map(str, SAMPLES_G)], rate_hz=1000)
@@ -201,6 +218,11 @@ def test_a_column_called_just_moisture_comes_before_others(write):
     assert read_soil_log(path, SoilOptions(), Notes()).moisture[0] == 0.31
 
 
+def test_percent_by_volume_is_percent(soil, notes):
+    assert soil("Moisture (% v/v)", [20, 30]).unit == "percent"
+    assert "its unit was taken" not in " ".join(notes.sentences())
+
+
 def test_a_unit_that_the_values_belie_is_refused(soil):
     assert soil("moisture", [0.2, 0.3], unit="vwc").unit == "vwc"
     with pytest.raises(DataError, match="Try --unit percent"):
@@ -225,7 +247,7 @@ def test_a_label_above_an_acceleration_is_no_unit(vibration, label):
     assert vibration(lines, column="x")[0] == pytest.approx(SAMPLES_G, abs=1e-6)
 
 
-@pytest.mark.parametrize("above", ["Units: mm/s", ",Velocity,"])
+@pytest.mark.parametrize("above", ["Units: mm/s", ",Velocity,", ",Displacement (mm),"])
 def test_a_velocity_above_the_names_holds_for_no_column_called_acceleration(vibration, above):
     lines = [above, "time (s),x,accel", *(f"{n / 2000},{g},{g}" for n, g in enumerate(SAMPLES_G))]
     assert vibration(lines, column="accel")[0] == pytest.approx(SAMPLES_G, abs=1e-6)
@@ -242,6 +264,8 @@ def test_a_velocity_above_the_names_holds_for_no_column_called_acceleration(vibr
         ([",Plot M,Block F", "time,Tension,temp"], "30,20", "kpa"),
         ([",Drip 15 psi,", "time,moisture,temp"], "30,20", None),
         ([",Drought resistance trial,", "time,moisture (mV),temp"], "30,20", "raw"),
+        ([",Soil moisture (% FC),", "time,moisture 1,temp"], "30,20", "raw"),
+        ([",Gravimetric moisture (%),", "time,moisture 1,temp"], "30,20", "raw"),
         (["Units: %", "time,Tension,temp"], "30,20", "kpa"),
         (["Units: kPa", "time,moisture,Tension,temp"], "30,45,20", None),
         (["Units: F", "time,moisture,temp"], "30,68", None),
@@ -256,7 +280,7 @@ def test_labels_around_a_probe_change_no_reading(write, headings, cells, unit):
     assert (log.unit, log.moisture[0], log.temperature_c[0], log.rises_when_drier) == (unit, 30, 20, False)
 
 
-@pytest.mark.parametrize("name", ["soil_F", "Probe 1 F", "ST_F"])
+@pytest.mark.parametrize("name", ["soil_F", "Probe 1 F", "ST_F", "SOILDEGF"])
 def test_a_chosen_column_gives_its_scale_without_the_word_for_temperature(write, name):
     path = write([f"time,moisture,{name}", *(f"2024-01-0{day}T06:00Z,30,23" for day in (1, 2, 3))])
     assert read_soil_log(path, SoilOptions(temperature_column=name), Notes()).temperature_c[0] == pytest.approx(-5)

@@ -52,7 +52,8 @@ SPELLINGS = [
     *("%m/%d/%y %I:%M %p", "%d-%b-%Y %H:%M", "%d %B %Y %H:%M", "%a %b %d %H:%M:%S %Y", "%d-%b-%y %H:%M"),
     *("%Y%m%d%H%M", "%Y%m%dT%H%M%SZ", "%H:%M %d/%m/%Y", "%b %d, %Y, %I:%M %p", "%a, %d %b %Y %H:%M:%S GMT"),
     *("%Y-%m-%dT%H", "%Y-%m-%d %H%M", "%d/%m/%Y %Hh%M", "%Y-%m-%d_%H-%M-%S", "%B %d, %Y at %I:%M%p"),
-    *("%b %d,%Y %H:%M", "%H:%M, %d %b %Y", "%FT%H.%M.%S.000"),
+    *("%b %d,%Y %H:%M", "%H:%M, %d %b %Y", "%FT%H.%M.%S.000", "%F %-H%M%S"),
+    *("%a %d %b %T UTC %Y", "%b %d  %T %Y", "%B %d, %I:%M %p, %Y", "%H:%M %a %d %b %Y", "%I:%M %p %A, %B %d, %Y"),
 ]
 
 
@@ -123,6 +124,7 @@ EXPORTS = {
     "R's row numbers": table("time\tmoisture\ttemp\tflag", lambda t, m, c: f"{TIMES.index(t) + 1}\t{t}\t{m}\t{c}\tNA"),
     "R's defaults": table('"time" "moisture" "temp"', lambda t, m, c: f'"{TIMES.index(t) + 1}" {t:%F %T} {m} {c}'),
     "one name over a date and its time": table("time moisture temp", "{t:%F %T} {m} {c}"),
+    "a day of the year as DoY": table("Year,DoY,Hour,moisture,temp", "{t:%Y,%j},{t.hour},{m},{c}"),
     "compact hours": table("MESS_DATUM;moisture;temp", "{t:%Y%m%d%H};{m};{c}"),
     "a last number cut short": [*CLEAN, "2024-05-14T00:00:00Z,0."],
     "an offset in the name": table("t (-0700),vwc,temp", lambda t, m, c: f"{t - timedelta(hours=7):%F %T},{m},{c}"),
@@ -299,7 +301,9 @@ def test_a_thermometer_at_another_depth_is_not_used(read):
         ([CLEAN[0], "2024-05-1x,0.3,1", *CLEAN[1:]], "line 2: '2024-05-1x' is not a date"),
         ([line.replace(".", ",") for line in CLEAN], "commas also marked decimals"),
         (table(row="{t:%F %T} +0000 UTC,{m},{c}"), "no column holds dates"),
-        (table("Year,DoY,Hour,SWC", "{t:%Y,%j},{t.hour}.5,{m}"), "no column holds dates"),
+        (table("Year,DoY,Hour,SWC", "{t:%Y,%j},{t.hour}.5,{m}"), "holds decimal hours"),
+        (table("Year,DoY,Hour,SWC", "{t:%Y,%j},{t.hour}.50,{m}"), "holds decimal hours"),
+        (table("Date,Hour,Min,SWC", "{t:%F,%H}30,5,{m}"), "no column holds dates"),
         (["1" * 2**21], "longer than the limit"),
     ],
 )

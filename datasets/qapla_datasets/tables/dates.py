@@ -28,16 +28,17 @@ DAYS = (
     rf"(?P<year>0000)\W*{MONTH}\W*{DAY}",
 )
 CLOCK = (
-    r"(?P<hour>00?)(?:(?P<mark>:|[.h-]?(?=00))(?P<minute>00?)(?:(?P=mark)(?P<second>00?)(?:[.,:](?P<fraction>0+))?)?)?"
+    r"(?P<hour>00?)(?:(?P<mark>[:.h-]?)(?P<minute>00|(?<=:)0)"
+    r"(?:(?P=mark)(?P<second>00|(?<=:)0)(?:[.,:](?P<fraction>0+))?)?)?"
     r"\s*(?:(?P<half>[ap])(?:\.? ?m)?\b\.?)?\s*(?-i:(?P<zone>Z|UTC|[A-Z]{2,3}T))?"
     r"\s*(?:(?P<sign>[-+])(?P<zone_hours>00?):?(?P<zone_minutes>00)?)?"
 )
+WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+)?"
 SPELLINGS = (
     *(rf"{day}(?:(?:[\s,T_-]+(?:at )?|(?<=00000000)){CLOCK})?" for day in DAYS),
-    *(rf"(?=00?:){CLOCK}[\s,]+{day}" for day in DAYS),
-    rf"{MONTH} +{DAY} {CLOCK} {YEAR}",
+    *(rf"(?=00?:){CLOCK}[\s,]+{WEEKDAY}{day}" for day in DAYS),
+    *(rf"{day}[\s,]+(?=00?:){CLOCK}[\s,]+{YEAR}" for day in (rf"{MONTH}\W*{DAY}", rf"{DAY}\W*{MONTH}")),
 )
-OPENING = r"[\s']*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\W+)?"
 
 
 def shape_of(cell: str) -> str:
@@ -48,7 +49,7 @@ def shape_of(cell: str) -> str:
 def spelling_of(shape: str) -> re.Match[str] | None:
     """Where the parts of a date stand in this shape, if it is that of a date."""
     patterns = SPELLINGS if 4 <= shape.count("0") <= len(shape) <= LONGEST_VALUE else ()
-    return next(filter(None, (re.fullmatch(rf"(?i){OPENING}{each}[\s']*", shape) for each in patterns)), None)
+    return next(filter(None, (re.fullmatch(rf"(?i)[\s']*{WEEKDAY}{each}[\s']*", shape) for each in patterns)), None)
 
 
 def parse_dates(cells: Sequence[str], zone: tzinfo | None, whole_ms: bool = False) -> Values:

@@ -168,8 +168,6 @@ def _is_data(row: Row, kinds: list[Kind], is_due: bool, under_header: bool) -> b
     valued = [(cell, kind) for cell, kind in zip_longest(row, kinds, fillvalue="") if kind in VALUES]
     right = [kind for cell, kind in valued if kind_of(cell) == kind]
     wrong = [cell for cell, kind in valued if kind_of(cell) not in (kind, Kind.MISSING)]
-    if is_due and not under_header and len(row) > len(kinds) and _is_bare(row):
-        return False  # A first row that also holds a calibration.
     if len(row) > 1 and Kind.DATE in right:
         return True
     if under_header and 2 * len(right) > len(valued) and kind_of(valued[0][0]) in VALUES:

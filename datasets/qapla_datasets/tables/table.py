@@ -100,7 +100,9 @@ class Table(Description):
                 line_number = first_line - 1 + split.line_num
                 if any(row) and not is_comment(row):
                     rows.append((line_number, row + [""] * (width - len(row))))
-                    if row[0] in self.labels or self._has_shifted(row, line_number == unfinished_line):
+                    if line_number == self.first_line and len(row) > width and self._starts_like_the_rest(row):
+                        self.notes.say(f"The first row has {len(row) - width} more cells, which were left out.")
+                    elif row[0] in self.labels or self._has_shifted(row, line_number == unfinished_line):
                         faults[line_number] = f"it has {len(row)} cells where other rows have {width}"
         except csv.Error as error:
             raise DamagedError(f"line {line_number + 1} cannot be split into cells: {error}") from error
@@ -174,6 +176,18 @@ class Table(Description):
         if len(row) < width:
             return not any(kind in VALUES for kind in kinds)
         return Kind.TEXT not in kinds[width - 1 :] and any(kind in VALUES for kind in kinds[width:])
+
+    def _starts_like_the_rest(self, row: Row) -> bool:
+        """Whether the first row has its extra numbers, such as a calibration, at its end."""
+        if not self._has_shifted(row, False) or not (columns := self.columns_of(Kind.NUMBER)):
+            return False
+        if (
+            len(rows := self.first_numbers(columns)) < 2
+            or [kind_of(c.strip()) for c in row[: len(self.kinds)]] != self.kinds
+        ):
+            return False
+        lows, highs = rows[1:].min(axis=0), rows[1:].max(axis=0)
+        return bool(np.all((2 * lows - highs <= rows[0]) & (rows[0] <= 2 * highs - lows)))
 
     def _condition(self, text: str) -> tuple[Column, str]:
         name, equals, value = text.partition("=")

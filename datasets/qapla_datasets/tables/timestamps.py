@@ -100,10 +100,13 @@ def _speller(columns: list[Column]) -> Callable[..., str] | None:
     first = columns[0].typical
     if len(columns) == 1:
         return _from_spreadsheet if SPREADSHEET_DAY.fullmatch(first) else None
-    day_cells = 1 if not re.fullmatch(r"(19|20)\d\d", first) else 2 if columns[1].words & DAYS else 3
+    has_no_month = DAYS & {*columns[1].words, columns[1].name.casefold()}
+    day_cells = 1 if not re.fullmatch(r"(19|20)\d\d", first) else 2 if has_no_month else 3
     # The whole column decides whether 15 is three in the afternoon or a quarter past midnight.
     clocks = [cell for column in columns[day_cells:][:1] for cell in column.examples]
     digits, in_shares = max(map(len, clocks), default=0), any(map(SHARE_OF_A_DAY.fullmatch, clocks))
+    if in_shares and any(re.match(r"[1-9]\d?[.,]\d*[1-9]", cell) for cell in clocks):
+        raise DataError(f"{columns[day_cells]} holds decimal hours. Write its times as 14:30, or pass --interval")
 
     def spell(*cells: str) -> str:
         day = _from_spreadsheet((" day " if day_cells == 2 else "-").join(cells[:day_cells]))
