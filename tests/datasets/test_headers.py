@@ -76,7 +76,9 @@ def test_a_later_segment_at_another_rate_is_refused(vibration):
         vibration(lines, column="casing")
 
 
-@pytest.mark.parametrize("header", [["20000"], ["512", "20000"], ["Samples,512", "Gain,100", "accel"]])
+@pytest.mark.parametrize(
+    "header", [["20000"], ["25600.000"], ["1.0E+03"], ["50"], ["512", "20000"], ["Samples,512", "Gain,100", "accel"]]
+)
 def test_a_header_of_numbers_is_not_taken_for_samples(vibration, header):
     assert vibration([*header, *map(str, SAMPLES_G)], rate_hz=1000)[0] == pytest.approx(SAMPLES_G)
 

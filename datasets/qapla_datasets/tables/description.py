@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, takewhile, zip_longest
 
+import numpy as np
+
 from qapla_datasets.columns import Column
 from qapla_datasets.errors import DamagedError, DataError
 from qapla_datasets.notes import Notes
@@ -24,10 +26,11 @@ from qapla_datasets.tables.cells import (
 )
 from qapla_datasets.tables.header import FAMILIAR_NAME, aligned, name_columns, only_counts
 from qapla_datasets.tables.layouts import stated_lines
-from qapla_datasets.tables.numbers import decimal_mark_of, match_number
+from qapla_datasets.tables.numbers import MISSING_CODES, decimal_mark_of, match_number
 
 MAX_COLUMNS = 2**16
-TYPICAL_ROWS, MOST_DETAIL_ROWS, MOST_BARE_DETAILS = 30, 40, 4
+TYPICAL_ROWS, MOST_DETAIL_ROWS, MOST_BARE_DETAILS, FAR_SPANS = 30, 40, 4, 20
+PLAIN_NUMBER = re.compile(r"[-+]?[0-9]{1,20}(\.[0-9]*)?([eE][-+]?[0-9]{1,2})?")
 UNIT_OF_ALL = re.compile(
     r"(?i)\W*(?:(?:(?:y|vertical|data)[ _])?units?|(?:acceleration|tension|values|readings|data)(?: is| are)? in)"
     r'[\s:=,;"]+([^\s,;"]+)[\s,;"]*'
@@ -185,13 +188,16 @@ def _is_bare(row: Row) -> bool:
 
 
 def _bare_details(rows: list[Row]) -> int:
-    """How many rows head the data with a bare rate or count: a whole number with two digits more than any below."""
-    below = list(zip(*filter(None, rows[MOST_BARE_DETAILS:]), strict=False))
-    for at, row in reversed(list(enumerate(rows[:MOST_BARE_DETAILS] if len(rows) > TYPICAL_ROWS else [], 1))):
-        for cell, column in zip(row[:MOST_BARE_DETAILS], below, strict=False):
-            if cell.isdecimal() and len(cell) > 1 + max(len(re.split("[.,]", each.lstrip("-+"))[0]) for each in column):
-                return at
-    return 0
+    """How many rows head the data with a bare rate or count: a whole number far outside those below it."""
+    count = 0
+    for index in range(MOST_BARE_DETAILS if len(rows) > TYPICAL_ROWS else 0):
+        cells = ("".join(row[index : index + 1]).replace(",", ".") for row in rows)
+        numbers = np.array([cell if PLAIN_NUMBER.fullmatch(cell) else "nan" for cell in cells], float)
+        first, rest = np.split(numbers, [MOST_BARE_DETAILS])
+        if len(rest := rest[np.isfinite(rest)]) and (span := np.ptp(rest)):
+            is_far = (first > 0) & (np.abs(first - np.median(rest)) > FAR_SPANS * span) & (first == first.round())
+            count = max([count, *(np.flatnonzero(is_far & ~np.isin(first, list(MISSING_CODES))) + 1).tolist()])
+    return count
 
 
 def _no_numbers(head: Sequence[str], separator: str) -> DamagedError:
