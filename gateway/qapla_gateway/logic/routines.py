@@ -82,7 +82,7 @@ def _allow_for_unnoticed_water(
     has_stayed_moist = is_moist and diary.read_until > due_at + MOIST_AFTER_WATER_S
     if routine.is_regular and (has_stayed_moist or tx.value(GOT_WETTER, node_id, due_at)):
         diary.runs.append((due_at, due_at))
-        return expect(diary.runs, diary.unheard, diary.running, diary.was_regular_at)
-    if is_moist:
+        routine = expect(diary.runs, diary.unheard, diary.running, diary.was_regular_at)
+    if is_moist and routine.late_at and routine.late_at <= diary.read_until:
         routine.late_at = diary.read_until + 1
     return routine

@@ -151,6 +151,16 @@ def test_soil_that_stays_moist_for_days_after_its_turn_was_watered_unseen(farm):
     assert not play(farm, range(42), lambda now: noticed(now) | {"soil": truth(now)["soil"]}, unheard=gap)
 
 
+@pytest.mark.parametrize("every", [1, 2, 3])
+def test_a_plot_is_never_late_while_its_soil_stays_moist(farm, every):
+    watered = plot(runs_on(range(0, 19, every)))
+
+    def in_a_wet_spell(now):
+        return watered(now) | ({"soil": {"moisture": 0.298}} if now > at(18, 12) else {})
+
+    assert not play(farm, range(30), in_a_wet_spell)
+
+
 def test_rain_excuses_the_next_watering(farm):
     waterings = sorted(runs_on({*range(16)} - {11}) + runs_on([10], [17]))
     assert not play(farm, range(16), plot(waterings))
