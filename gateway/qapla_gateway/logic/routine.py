@@ -66,7 +66,7 @@ def expect(runs: list[Span], unheard: list[Span], running: bool, was_regular_at:
         return Routine()
     began, ended = runs[-1]
     heard_since = max([began if running else ended, *(until for _, until in unheard)])
-    lengths = sorted(end - start for start, end in runs[:-1] if start > began - RELEARNING_S)
+    lengths = sorted(end - start for start, end in runs[:-1] if end > began - RELEARNING_S)
     # By running time, since a few short stops cut an all-day pump's weeks into many short runs.
     rests = 2 * sum(length for length in lengths if length < ALL_DAY_SHARE * DAY_S) > sum(lengths)
     unknown = [(_local(since) - ON_TIME_S / 2, _local(until) + ON_TIME_S / 2) for since, until in unheard]

@@ -114,11 +114,11 @@ def test_an_all_day_pump_may_pause_but_not_stop(farm):
     assert late[-1] == farm.clock.now
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_a_day_of_short_stops_gives_an_all_day_pump_no_hours_to_keep(farm, seed):
-    stops = sorted(at(8, random.Random(seed + 9 * turn).uniform(0, 2) + 5 * turn) for turn in range(6))
+@pytest.mark.parametrize(("seed", "day"), [(0, 8), (1, 8), (2, 8), (3, 8), (4, 33)])
+def test_a_day_of_short_stops_gives_an_all_day_pump_no_hours_to_keep(farm, seed, day):
+    stops = sorted(at(day, random.Random(seed + 9 * turn).uniform(0, 2) + 5 * turn) for turn in range(6))
     runs = list(zip([at(0), *(stop + HOUR_S / 2 for stop in stops)], [*stops, at(99)], strict=True))
-    assert not play(farm, range(24), pump(runs))
+    assert not play(farm, range(day + 16), pump(runs))
     assert farm.node()["routine"] == "all day"
 
 

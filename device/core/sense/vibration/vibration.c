@@ -129,7 +129,7 @@ static void find_lines(qapla_vibration *learner, qapla_observation *seen) {
 
 /* What comes through the ground leaves the high bands to the sensor's own noise. So may a motor that has lost its belt,
  * but that still has its own line. Until there is a baseline, only the machine's loudest running is known. */
-static bool comes_from_outside(const qapla_vibration *learner, const examination *found) {
+static bool comes_from_outside(qapla_vibration *learner, const examination *found, float last_idling_hz) {
     const qapla_levels *levels = &learner->watch.levels;
     const qapla_spectrum *spectrum = &found->seen.reading.spectrum;
     const qapla_symptoms *symptoms = &learner->work.slow;
@@ -145,6 +145,10 @@ static bool comes_from_outside(const qapla_vibration *learner, const examination
         line_hz = qapla_own_lines_tone_hz(&learner->knowledge.own_lines, &learner->work.narrowband,
                                           &learner->work.prominence);
     if (isnan(line_hz))
+        return true;
+    /* A motor holds its speed from one reading to the next, and a passing engine does not. */
+    learner->watch.idling_hz = line_hz;
+    if (fabsf(line_hz - last_idling_hz) > SAME_SPEED_SHARE * line_hz && !learner->watch.journal.alarm)
         return true;
     /* The motor runs faster without its load, and at which of its speeds is not known. */
     const unsigned band = qapla_band_at(&learner->bands, line_hz / learner->rate_hz);
@@ -323,7 +327,8 @@ static void learn_or_judge(qapla_vibration *learner, const examination *found, q
 
 static void examine(qapla_vibration *learner, const qapla_vibration_burst *burst, examination *found) {
     watch_state *watch = &learner->watch;
-    const float last_kurtosis = watch->last.kurtosis;
+    const float last_kurtosis = watch->last.kurtosis, last_idling_hz = watch->idling_hz;
+    watch->idling_hz = 0;
     watch->last = UNMEASURED;
     watch->last.sensor = sense(learner, burst, &watch->levels, found);
     /* A machine that always shakes in fits was as peaky in its last burst. */
@@ -340,7 +345,8 @@ static void examine(qapla_vibration *learner, const qapla_vibration_burst *burst
     qapla_symptoms_find(&found->seen, NULL, &learner->work.slow);
     if ((!watch->commissioning.open || watch->is_checking_repair) && qapla_vibration_knows_machine(learner))
         assess(learner, found);
-    found->running = !comes_from_outside(learner, found);
+    found->running = !comes_from_outside(learner, found, last_idling_hz);
+    watch->idling_hz = found->running && watch->idling_hz == 0 ? NAN : watch->idling_hz;
 }
 
 /* A valve left half shut after a repair would be learned as normal. So the node forgets a repaired machine only when it

@@ -41,6 +41,7 @@ typedef struct {
     qapla_alarm_name named;
     qapla_level_history high_history, low_history;
     uint32_t fingerprint;
+    float idling_hz; /* the last burst's line if it may have been the bare motor's; 0 if stopped, NAN under load */
     burst_measurement last;
     last_running_burst last_run;
 } watch_state;

@@ -34,6 +34,18 @@ def test_the_second_harmonic_of_seven_vanes_may_meet_a_resonance(seed):
 
 
 @pytest.mark.parametrize("seed", range(3))
+def test_a_tractor_beside_a_stopped_drive_is_not_its_bare_motor(seed):
+    watched = WatchedPump(seed, 150, samples=6400, belt=False, drive=True, hours_per_day=6, rpm=(700, 3000))
+    watched.learn()
+    watched.run(100)
+    while not watched.pump.running(watched.time_s):
+        watched.run(1)
+    watched.run(40)
+    watched.pump.disturbances.plant(Disturbance.TRACTOR, watched.time_s + 1)
+    assert states(watched.run(72)) <= {"off", "normal"}
+
+
+@pytest.mark.parametrize("seed", range(3))
 def test_a_tractor_beside_a_slow_pump_is_no_damage(seed):
     watched = WatchedPump(seed, samples=6400, belt=False)
     watched.pump.change_speed(0, 0.55)
