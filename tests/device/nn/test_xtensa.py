@@ -251,8 +251,9 @@ def test_the_cache_model_charges_for_a_long_array_each_time_and_a_short_one_once
 
 
 def test_a_vibration_node_agrees_with_the_pc_from_commissioning_to_alarm(guest):
-    """Not in short bursts: there a millionth more input moves the PC's own score by 0.09, through training."""
-    settings, pump = Settings(role="vibration", learn_bursts=16), Pump(seed=1, samples=4096)
+    """Not in short bursts or with no rpm: training then turns a millionth more input into 0.03 to 0.09 of score."""
+    pump = Pump(seed=1, samples=4096)
+    settings = Settings(role="vibration", learn_bursts=16, rpm=pump.rpm)
     pump.faults.plant(PumpFault.LOST_BELT, 22 * 600)
     chip, pc, states = GuestNode(guest, settings), Node(settings), []
     for time_s in range(0, 36 * 600, 600):

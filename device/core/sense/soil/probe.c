@@ -100,7 +100,9 @@ static uint32_t lifeless_h(const soil_history *history, const soil_scale *scale,
         return 0;
     }
     float level = to_working_scale(history->unit, moisture);
-    while (flat_h + 1 < HISTORY_H && history->trusted[flat_h + 1] && history->moisture[flat_h + 1] == level) {
+    const bool *trusted = history->trusted; /* A power cut costs one hour's trust, and does not end a flat spell. */
+    while (flat_h + 1 < HISTORY_H && (trusted[flat_h] || trusted[flat_h + 1]) &&
+           history->moisture[flat_h + 1] == level) {
         flat_h++;
     }
     bool flat = flat_h >= STUCK_H;

@@ -146,9 +146,10 @@ static bool comes_from_outside(qapla_vibration *learner, const examination *foun
                                           &learner->work.prominence);
     if (isnan(line_hz))
         return true;
-    /* A motor holds its speed from one reading to the next, and a passing engine does not. */
+    /* A drive has a speed for any line. But its motor holds that speed, and a passing engine does not. */
     learner->watch.idling_hz = line_hz;
-    if (fabsf(line_hz - last_idling_hz) > SAME_SPEED_SHARE * line_hz && !learner->watch.journal.alarm)
+    const bool has_drive = learner->knowledge.own_lines.count > QAPLA_OWN_SPEEDS / 2;
+    if (has_drive && fabsf(line_hz - last_idling_hz) > SAME_SPEED_SHARE * line_hz && !learner->watch.journal.alarm)
         return true;
     /* The motor runs faster without its load, and at which of its speeds is not known. */
     const unsigned band = qapla_band_at(&learner->bands, line_hz / learner->rate_hz);

@@ -107,6 +107,12 @@ def test_accepting_a_fall_as_normal_ends_the_fault():
     assert results[-1].moisture == pytest.approx(moved[-1])
 
 
+def test_power_cuts_do_not_hide_a_probe_that_has_stopped_dead():
+    learner = after_some_waterings()
+    results = [learner.observe(0.27, elapsed_s=math.nan if hour % 30 == 20 else 3600) for hour in range(72)]
+    assert results[-1].fault == "stuck"
+
+
 def test_accepting_a_flat_reading_as_normal_ends_the_fault():
     learner = after_some_waterings()
     assert learner.observe_hourly([0.27] * 72)[-1].fault == "stuck"
