@@ -59,6 +59,7 @@
 #define FASTEST_SHAFT_HZ 62.0f     /* physical: a 2-pole motor on 60 Hz */
 #define SLIP_SHARE 0.05f           /* physical: how far an induction motor may be from its rated speed */
 #define SAME_SPEED_SHARE 0.025f    /* physical: how far load moves it */
+#define MOST_STEPPED_SPEEDS 3      /* physical: a motor without a drive has no more */
 #define FEWEST_REVOLUTIONS 5.0f    /* physical: in a burst with fewer, the window blurs one harmonic into the next */
 #define MAINS_HZ {50.0f, 60.0f}    /* physical */
 #define CLOCK_ERROR_SHARE 0.022f   /* physical: how far a sensor's clock and the mains may be off between them */

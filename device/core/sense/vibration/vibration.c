@@ -148,7 +148,7 @@ static bool comes_from_outside(qapla_vibration *learner, const examination *foun
         return true;
     /* A drive has a speed for any line. But its motor holds that speed, and a passing engine does not. */
     learner->watch.idling_hz = line_hz;
-    const bool has_drive = learner->knowledge.own_lines.count > QAPLA_OWN_SPEEDS / 2;
+    const bool has_drive = learner->knowledge.own_lines.count > MOST_STEPPED_SPEEDS;
     if (has_drive && fabsf(line_hz - last_idling_hz) > SAME_SPEED_SHARE * line_hz && !learner->watch.journal.alarm)
         return true;
     /* The motor runs faster without its load, and at which of its speeds is not known. */
