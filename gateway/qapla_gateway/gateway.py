@@ -24,7 +24,7 @@ from qapla_gateway.messages import Downlink, Outcome, Refused, Uplink
 from qapla_gateway.network_servers import parse_uplink
 from qapla_gateway.probes import devices, hosting
 from qapla_gateway.probes.fields import flattened
-from qapla_gateway.store.database import open_writer
+from qapla_gateway.store.database import open_writer, write_out_log
 from qapla_gateway.store.keys import KeyFile
 from qapla_gateway.store.known import farm_of
 from qapla_gateway.store.transaction import Transaction, transaction
@@ -81,6 +81,7 @@ class Gateway:
         self.close()
 
     def close(self) -> None:
+        write_out_log(self.db)
         self.db.close()
 
     def reopen(self) -> None:

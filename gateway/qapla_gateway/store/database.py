@@ -15,6 +15,7 @@ BUSY_TIMEOUT_S = 10.0
 LOG_BYTES = 32 * 2**20
 # More than SQLite needs to open a database.
 PROBE_BYTES = 64 * 1024
+GATEWAY_IS_RUNNING = "SELECT 1 FROM gateway WHERE stopped_at IS NULL AND abs(strftime('%s') - beat_at) < 60"
 
 
 class _Writer(sqlite3.Connection):
@@ -22,13 +23,22 @@ class _Writer(sqlite3.Connection):
 
     def close(self) -> None:
         with suppress(sqlite3.Error):
-            self.execute("PRAGMA busy_timeout = 0")
-            self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            # The last connection to close deletes the log, unless it is read-only.
-            with closing(connect(file_of(self), "ro")) as last:
-                last.execute("PRAGMA user_version")
-                super().close()
+            # A running gateway writes the log out itself. Half done by us, the file would change without growing
+            # older, and an earlier copy could then be put over it unseen.
+            if not self.execute(GATEWAY_IS_RUNNING).fetchone():
+                write_out_log(self)
+        # The last connection to close deletes the log, unless it is read-only.
+        with suppress(sqlite3.Error), closing(connect(file_of(self), "ro")) as last:
+            last.execute("PRAGMA user_version")
+            super().close()
         super().close()
+
+
+def write_out_log(db: sqlite3.Connection) -> None:
+    """As much of it as no reader still needs. For a connection that is about to close."""
+    with suppress(sqlite3.Error):
+        db.execute("PRAGMA busy_timeout = 0")
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def file_of(db: sqlite3.Connection) -> Path:

@@ -10,7 +10,7 @@ import pytest
 
 from qapla_gateway import backup
 from qapla_gateway.fleet import health
-from qapla_gateway.store.database import open_reader, open_writer
+from qapla_gateway.store.database import connect, open_reader, open_writer
 from tests.support.daemon import HURRIED, Site, eventually
 from tests.support.farm import START, chirpstack
 from tests.support.frames import encode
@@ -85,7 +85,8 @@ def test_a_database_that_is_written_over_takes_no_more_reports_and_says_so(
         broker.publish(uplinks(range(10, 400)))
         site.wait_for_reports(400)
         if log_is_written_out:
-            open_writer(site.path).close()
+            with closing(connect(site.path, "rw")) as db:
+                eventually(lambda: not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()["busy"])
             site.wait_for_links(after=time.time())
         subprocess.run(["cp", old, site.path], check=True)
         broker.publish(uplinks(range(400, 450)))
@@ -96,6 +97,25 @@ def test_a_database_that_is_written_over_takes_no_more_reports_and_says_so(
     with site.running():
         site.wait_for_reports(60)
     assert set(site.column("SELECT sequence FROM reports")) >= {*range(10), *range(400, 450)}
+
+
+def test_a_command_leaves_no_half_written_file_for_an_older_copy_to_damage_unseen(site, broker):
+    site.configure(f'[mqtt.barn]\nurl = "{broker.url}"')
+    old = site.path.with_name("old")
+    with site.running():
+        site.wait_for_links()
+    shutil.copyfile(site.path, old)
+    with site.running():
+        broker.publish(uplinks(range(100)))
+        site.wait_for_reports(100)
+        with closing(open_reader(site.path)) as slow_reader:
+            slow_reader.execute("BEGIN").execute("SELECT * FROM reports").fetchone()
+            site.wait_for_links(after=time.time())
+            open_writer(site.path).close()
+        site.wait_for_links(after=time.time())
+        subprocess.run(["cp", old, site.path], check=True)
+    assert site.column("SELECT sequence FROM reports ORDER BY sequence") == list(range(100))
+    assert site.path.with_name("farm.db-wal").stat().st_size == 0
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="filling another process's disk needs Linux")
