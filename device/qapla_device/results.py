@@ -109,7 +109,6 @@ class SoilResult:
     phase: str
     moisture: float | None  # The latest believable reading.
     temperature_c: float | None
-    temperature_invalid: bool
     in_24_h: Quantiles | None
     in_72_h: Quantiles | None
     water_in_h: Quantiles | None  # Infinite past the forecast's reach.
@@ -140,7 +139,6 @@ class SoilResult:
             phase=PHASES[result.phase],
             moisture=known(result.moisture),
             temperature_c=known(result.temperature_c),
-            temperature_invalid=result.temperature_invalid,
             in_24_h=_quantiles(result.in_24_h) if result.has_forecast else None,
             in_72_h=_quantiles(result.in_72_h) if result.has_forecast else None,
             water_in_h=_quantiles(result.water_in_h),

@@ -54,6 +54,11 @@ float qapla_lookup_quantile(const float chances[QAPLA_OUTCOMES], float share) {
     return (float)outcome - 0.5f + (chances[outcome] > below ? (share - below) / (chances[outcome] - below) : 0);
 }
 
+float qapla_lookup_middle(const float chances[QAPLA_OUTCOMES]) {
+    float outer = qapla_lookup_quantile(chances, 0.25f) + qapla_lookup_quantile(chances, 0.75f);
+    return (outer + qapla_lookup_quantile(chances, 0.5f)) / 3;
+}
+
 float qapla_lookup_score(const qapla_lookup *lookup, const uint8_t *outcomes, float *attention, uint8_t happened,
                          float *gradients) {
     float slopes[QAPLA_OUTCOMES + 1] = {0}, score = 0, mean_slope = 0;

@@ -29,6 +29,8 @@ float qapla_lookup_mix(const float *attention, const uint8_t *outcomes, size_t c
 
 /* The outcome under which `share` of the mixture lies, interpolated. */
 float qapla_lookup_quantile(const float chances[QAPLA_OUTCOMES], float share);
+/* The mean of the three quartiles, which is steadier than the median when few cases have the attention. */
+float qapla_lookup_middle(const float chances[QAPLA_OUTCOMES]);
 
 /* Returns the mixture's continuous ranked probability score against what happened, in outcomes, and adds its derivative
  * by each log weight to `gradients`. `attention` is that of qapla_lookup_attend, and is used up. */

@@ -99,7 +99,7 @@ static void describe(const void *soil, qapla_report *report) {
     report->state = STATES[result->state];
     report->cause = CAUSES[result->fault];
     report->soil = (qapla_soil_summary){.moisture = result->moisture, .water_in_h = result->water_in_h.p50};
-    if (qapla_soil_absent_s(soil) > LONGEST_DROPOUT_S)
+    if (result->absent_s > LONGEST_DROPOUT_S)
         report->soil = (qapla_soil_summary){.moisture = NAN, .water_in_h = NAN};
     report->forecast = (qapla_forecast_section){{result->in_24_h.p10, result->in_24_h.p50, result->in_24_h.p90},
                                                 {result->in_72_h.p10, result->in_72_h.p50, result->in_72_h.p90},

@@ -32,6 +32,12 @@ void qapla_part_write(qapla_part_writer *writer, qapla_part part) {
     append(writer, part.bytes, part.size);
 }
 
+void qapla_part_write_all(qapla_part_writer *writer, qapla_part_list list, void *learner) {
+    qapla_part part;
+    for (unsigned index = 0; (part = list(learner, index)).tag; index++)
+        qapla_part_write(writer, part);
+}
+
 void qapla_part_write_number(qapla_part_writer *writer, uint8_t tag, uint32_t number, size_t size) {
     uint8_t bytes[] = {(uint8_t)number, (uint8_t)(number >> 8), (uint8_t)(number >> 16), (uint8_t)(number >> 24)};
     qapla_part_write(writer, (qapla_part){tag, NUMBER_VERSION, bytes, size});
@@ -95,14 +101,21 @@ static bool find_fitting(qapla_part_reader *reader, qapla_part part, qapla_store
     return qapla_part_find(reader, part.tag, part.version, found) && found->length == part.size;
 }
 
-bool qapla_part_fits(qapla_part_reader *reader, qapla_part part) {
-    qapla_stored_part found;
-    return find_fitting(reader, part, &found);
-}
-
 bool qapla_part_load(qapla_part_reader *reader, qapla_part part) {
     qapla_stored_part found;
     return find_fitting(reader, part, &found) && qapla_part_read(reader, &found, 0, part.bytes, part.size);
+}
+
+bool qapla_part_load_all(qapla_part_reader *reader, qapla_part_list list, void *learner, uint8_t first, uint8_t last) {
+    qapla_part part;
+    qapla_stored_part found;
+    for (unsigned index = 0; (part = list(learner, index)).tag; index++)
+        if (part.tag >= first && part.tag <= last && !find_fitting(reader, part, &found))
+            return false;
+    for (unsigned index = 0; (part = list(learner, index)).tag; index++)
+        if (part.tag >= first && part.tag <= last && !qapla_part_load(reader, part))
+            return false;
+    return true;
 }
 
 uint32_t qapla_part_number(qapla_part_reader *reader, uint8_t tag, uint32_t otherwise) {

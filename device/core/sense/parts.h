@@ -16,6 +16,11 @@ typedef struct {
     size_t size;
 } qapla_part;
 
+#define QAPLA_PART(tag, version, member) ((qapla_part){tag, version, &(member), sizeof(member)})
+
+/* A learner's parts: count the index up from 0 until tag 0 comes back. */
+typedef qapla_part (*qapla_part_list)(void *learner, unsigned index);
+
 typedef struct {
     bool (*write)(void *context, uint32_t offset, const void *bytes, size_t size); /* NULL only counts */
     void *context;
@@ -25,6 +30,7 @@ typedef struct {
 
 qapla_part_writer qapla_part_writer_to_memory(void *memory, uint32_t capacity);
 void qapla_part_write(qapla_part_writer *writer, qapla_part part);
+void qapla_part_write_all(qapla_part_writer *writer, qapla_part_list list, void *learner);
 /* A small part: one number of up to four bytes, least significant first. */
 void qapla_part_write_number(qapla_part_writer *writer, uint8_t tag, uint32_t number, size_t size);
 
@@ -49,10 +55,10 @@ bool qapla_part_find(qapla_part_reader *reader, uint8_t tag, uint8_t version, qa
 /* False if the bytes lie outside the part. */
 bool qapla_part_read(qapla_part_reader *reader, const qapla_stored_part *part, uint32_t offset, void *bytes,
                      size_t size);
-/* Whether one of the same tag, version and size is stored. */
-bool qapla_part_fits(qapla_part_reader *reader, qapla_part part);
-/* Fills the part if it fits, and otherwise leaves it alone. */
+/* Fills the part if one of the same tag, version and size is stored, and otherwise leaves it alone. */
 bool qapla_part_load(qapla_part_reader *reader, qapla_part part);
+/* Fills every part with a tag from `first` to `last`, or none of them. */
+bool qapla_part_load_all(qapla_part_reader *reader, qapla_part_list list, void *learner, uint8_t first, uint8_t last);
 /* A small part's number, or `otherwise` if there is none. */
 uint32_t qapla_part_number(qapla_part_reader *reader, uint8_t tag, uint32_t otherwise);
 

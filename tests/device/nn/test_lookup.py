@@ -55,3 +55,4 @@ def test_quantiles_are_those_of_the_known_outcomes():
     known = lib.qapla_lookup_mix(floats(attention), bytes([0, 100, 254, UNKNOWN]), 4, floats(chances))
     quantiles = [lib.qapla_lookup_quantile(floats(chances), share) for share in (0.1, 0.5, 0.9)]
     assert (known, quantiles) == (pytest.approx(0.5), pytest.approx([0, 100, 254], abs=1e-3))
+    assert lib.qapla_lookup_middle(floats(chances)) == pytest.approx(100, abs=1e-3)

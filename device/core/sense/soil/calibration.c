@@ -33,11 +33,8 @@ static void score(soil_calibration *calibration, const soil_scale *scale, qapla_
 void qapla_calibration_update(soil_calibration *calibration, const soil_history *history, const soil_scale *scale,
                               qapla_soil_band forecast) {
     uint32_t hour = history->clock.hours;
-    for (; calibration->waiting > 0; calibration->waiting--) {
-        const kept_forecast *oldest = &calibration->kept[calibration->waiting - 1];
-        if (hour < oldest->hour + DAY_H) {
-            break;
-        }
+    while (calibration->waiting > 0 && hour >= calibration->kept[calibration->waiting - 1].hour + DAY_H) {
+        const kept_forecast *oldest = &calibration->kept[--calibration->waiting];
         float change = qapla_dry_day_change(history, scale, hour - oldest->hour);
         if (!isnan(change)) {
             score(calibration, scale, oldest->change, change);

@@ -61,6 +61,7 @@ enum { KEPT_FILLINGS = 48, FILLINGS_AN_OUTLIER = 10 };   /* fitted */
 enum { KEPT_CYCLES = 12, LONGEST_CYCLE_H = 10 * DAY_H }; /* fitted: of a grower's routine */
 enum { SETTLING_H = 4 * DAY_H }; /* fitted: soil that was disturbed or made into slurry is like the rest by then */
 enum { ENOUGH_SAMPLES = 3, ALIKE_CYCLES = 2, REST_DAYS = 3 }; /* fitted */
+static const float USUAL_DRAWDOWN = 0.75f;                    /* fitted: a quantile of the kept ones */
 static const float ROUTINE_MARGIN = 1.25f; /* fitted: of the usual drawdown, after which a watering is overdue */
 static const float WARNING_SHARE = 0.1f;   /* fitted: the last of the way to the refill point always brings a warning */
 static const float DRAINED_SHARE = 0.025f, FILLED_SHARE = 0.4f; /* fitted: of the reading, after a good watering */

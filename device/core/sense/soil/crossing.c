@@ -10,15 +10,12 @@ recent_drying qapla_recent_drying(const soil_history *history, const soil_scale 
     for (uint32_t back = 1; back <= 2 * DRY_DAYS && days < DRY_DAYS; back++) {
         float change = qapla_dry_day_change(history, scale, back * DAY_H);
         bool draining = history->moisture[back * DAY_H] > capacity;
-        if (isnan(change) || draining) {
-            continue;
-        }
-        insert_sorted(sorted, days++, -change);
-        if (back == 1) {
-            recent.dip = history->moisture[0] - qapla_history_lowest(history, 0, DAY_H);
+        if (!isnan(change) && !draining) {
+            insert_sorted(sorted, days++, -change);
+            recent.dip = back == 1 ? history->moisture[0] - qapla_history_lowest(history, 0, DAY_H) : recent.dip;
         }
     }
-    recent.fall_a_day = days > 0 ? fmaxf(0, (sorted[(days - 1) / 2] + sorted[days / 2]) / 2) : 0;
+    recent.fall_a_day = days > 0 ? fmaxf(0, middle(sorted, days)) : 0;
     return recent;
 }
 
@@ -44,16 +41,13 @@ static float crossing_h(const float changes[HORIZONS], float least_fall_a_day, f
     return INFINITY;
 }
 
-qapla_soil_band qapla_crossing_h(const soil_forecast *forecast, recent_drying recent, float fall) {
+qapla_soil_band qapla_crossing_h(const qapla_soil_band change[HORIZONS], recent_drying recent, float fall) {
     if (fall <= 0) {
         return (qapla_soil_band){0, 0, 0};
     }
-    float driest[HORIZONS], median[HORIZONS], wettest[HORIZONS];
-    for (int horizon = 0; horizon < HORIZONS; horizon++) {
-        driest[horizon] = forecast->change[horizon].p10;
-        median[horizon] = forecast->change[horizon].p50;
-        wettest[horizon] = forecast->change[horizon].p90;
-    }
+    const float driest[] = {change[0].p10, change[1].p10, change[2].p10};
+    const float median[] = {change[0].p50, change[1].p50, change[2].p50};
+    const float wettest[] = {change[0].p90, change[1].p90, change[2].p90};
     /* Noise and the daily wave touch a level before the drying itself has reached it. Only "due" is 0 h. */
     float likely_h = fmaxf(crossing_h(median, recent.fall_a_day, fall - recent.dip / 2), 1);
     float earliest_h = crossing_h(driest, FAST_PACE * recent.fall_a_day, fall - recent.dip);

@@ -4,8 +4,8 @@
 #ifndef QAPLA_SENSE_SOIL_FORECAST_INTERNAL_H
 #define QAPLA_SENSE_SOIL_FORECAST_INTERNAL_H
 
+#include "nn/average.h"
 #include "nn/lookup.h"
-#include "nn/model.h"
 #include "nn/random.h"
 #include "sense/soil/history_internal.h"
 
@@ -42,11 +42,6 @@ float qapla_dry_day_change(const soil_history *history, const soil_scale *scale,
 enum { CONTEXT_DAYS = 4, STEP_SEQUENCES = 4, AVERAGED_SCORES = 50 }; /* fitted */
 static const float WIDEST_BAND = 0.9f;                               /* of the range, a day ahead */
 
-/* Changes of moisture from now, at each horizon. */
-typedef struct {
-    qapla_soil_band change[HORIZONS];
-} soil_forecast;
-
 typedef struct {
     qapla_random random;
     uint32_t steps, rollbacks;
@@ -60,7 +55,7 @@ typedef struct {
 
 typedef struct {
     qapla_model *model;
-    qapla_span averaged; /* the weights' running mean: it makes the forecasts, and is what training rolls back to */
+    float *averaged; /* the weights' running mean: it makes the forecasts, and is what training rolls back to */
     forecaster_progress progress;
     soil_likeness likeness;
 
@@ -77,7 +72,8 @@ void qapla_forecaster_reset(soil_forecaster *forecaster, uint32_t seed);
 
 /* These two need the memory to have been recalled. No step is taken if it holds no drying to learn from. */
 void qapla_forecaster_train(soil_forecaster *forecaster, uint32_t lived_h);
-soil_forecast qapla_forecaster_predict(soil_forecaster *forecaster, qapla_soil_variant variant);
+void qapla_forecaster_predict(soil_forecaster *forecaster, qapla_soil_variant variant,
+                              qapla_soil_band change[HORIZONS]);
 
 /* Five hours do not divide a day, so every time of day gets its turn. */
 enum { KEEP_EVERY_H = 5, KEPT_FORECASTS = DAY_H / KEEP_EVERY_H + 1 };
@@ -116,6 +112,6 @@ typedef struct {
 recent_drying qapla_recent_drying(const soil_history *history, const soil_scale *scale, float capacity);
 
 /* When the moisture will have fallen by `fall`, in the terms of qapla_soil_result.water_in_h. */
-qapla_soil_band qapla_crossing_h(const soil_forecast *forecast, recent_drying recent, float fall);
+qapla_soil_band qapla_crossing_h(const qapla_soil_band change[HORIZONS], recent_drying recent, float fall);
 
 #endif

@@ -32,14 +32,13 @@ size_t qapla_forecaster_memory_bytes(void) {
 
 void qapla_forecaster_init(soil_forecaster *forecaster, void *memory, const qapla_compute *compute) {
     size_t weight_bytes = qapla_model_weight_bytes(&SHAPE);
-    forecaster->averaged = (qapla_span){memory, weight_bytes};
+    forecaster->averaged = memory;
     forecaster->model =
         qapla_model_init((char *)memory + weight_bytes, qapla_model_memory_bytes(&SHAPE), &SHAPE, compute, 0);
 }
 
 void qapla_forecaster_reset(soil_forecaster *forecaster, uint32_t seed) {
-    qapla_model_reset(forecaster->model, seed);
-    memcpy(forecaster->averaged.bytes, qapla_model_weights(forecaster->model).bytes, forecaster->averaged.size);
+    qapla_average_reset(forecaster->averaged, forecaster->model, seed);
     forecaster->progress = (forecaster_progress){.steps = 0};
     qapla_random_seed(&forecaster->progress.random, seed);
     for (int feature = 0; feature < FEATURES; feature++) {
@@ -92,31 +91,6 @@ static float sequence_loss(void *context, uint32_t sequence, const float *output
     return loss;
 }
 
-/* False, with the average untouched, if a weight has run away from it. */
-static bool take_into_average(soil_forecaster *forecaster) {
-    const float *weights = qapla_model_weights(forecaster->model).bytes;
-    float *averaged = forecaster->averaged.bytes;
-    size_t count = forecaster->averaged.size / sizeof(float), strays = 0;
-    for (size_t i = 0; i < count; i++) {
-        strays += isnan(weights[i] - averaged[i]) | (fabsf(weights[i] - averaged[i]) > 1);
-    }
-    for (size_t i = 0; strays == 0 && i < count; i++) {
-        averaged[i] += (weights[i] - averaged[i]) * (1.0f / AVERAGED_STEPS);
-    }
-    return strays == 0;
-}
-
-/* Goes back to the averaged weights, or to random ones if those have just failed too. */
-static void roll_back(soil_forecaster *forecaster) {
-    forecaster_progress *progress = &forecaster->progress;
-    qapla_model_reset(forecaster->model, qapla_random_next(&progress->random));
-    void *fresh = qapla_model_weights(forecaster->model).bytes, *averaged = forecaster->averaged.bytes;
-    memcpy(progress->rolled_back ? averaged : fresh, progress->rolled_back ? fresh : averaged,
-           forecaster->averaged.size);
-    progress->rolled_back = true;
-    progress->rollbacks++;
-}
-
 static qapla_lookup lookup_of(const soil_forecaster *forecaster, const float *query) {
     return (qapla_lookup){&forecaster->memory.keys[0][0], query, forecaster->likeness.log_weights, FEATURES, CASES};
 }
@@ -148,12 +122,13 @@ static void train_likeness(soil_forecaster *forecaster) {
 
 void qapla_forecaster_train(soil_forecaster *forecaster, uint32_t lived_h) {
     static const uint32_t SPEED_OF_TURN[] = {0, 1, 0, 2};
+    forecaster_progress *progress = &forecaster->progress;
     uint32_t sequences = 0, lived = at_most(lived_h, HISTORY_H) / CASE_STRIDE_H;
     for (uint32_t draw = 0;
          draw < DRAWS_A_SEQUENCE * STEP_SEQUENCES && sequences < STEP_SEQUENCES && lived > 2 * CASES_A_DAY; draw++) {
         /* Half of the draws fall in the newest eighth. */
         uint32_t speed = SPEED_OF_TURN[sequences % 4], cases = speed == 2 ? lived / 2 : lived;
-        float share = qapla_random_uniform(&forecaster->progress.random);
+        float share = qapla_random_uniform(&progress->random);
         uint32_t drawn =
             speed * CASES_A_SPEED + CASES_A_DAY + (uint32_t)(share * share * share * (float)(cases - CASES_A_DAY));
         if (forecaster->memory.outcomes[IN_A_DAY][drawn] != QAPLA_OUTCOME_UNKNOWN) {
@@ -166,46 +141,43 @@ void qapla_forecaster_train(soil_forecaster *forecaster, uint32_t lived_h) {
     train_likeness(forecaster);
     qapla_batch batch = {.values = &forecaster->inputs[0][0][0], .sequences = sequences, .length = CONTEXT_DAYS};
     qapla_step step = qapla_model_train(forecaster->model, &batch, sequence_loss, forecaster, LEARNING_RATE);
-    if (step.status != QAPLA_STEP_DONE || step.loss > DIVERGED_LOSS || !take_into_average(forecaster)) {
-        roll_back(forecaster);
-        return;
+    bool diverged = step.status != QAPLA_STEP_DONE || step.loss > DIVERGED_LOSS ||
+                    !qapla_average_follow(forecaster->averaged, forecaster->model, 1.0f / AVERAGED_STEPS);
+    if (diverged && progress->rolled_back) { /* The averaged weights have just failed too. */
+        qapla_average_reset(forecaster->averaged, forecaster->model, qapla_random_next(&progress->random));
+    } else if (diverged) {
+        qapla_average_restore(forecaster->averaged, forecaster->model);
     }
-    forecaster->progress.rolled_back = false;
-    forecaster->progress.steps++;
+    progress->rolled_back = diverged;
+    progress->rollbacks += diverged;
+    progress->steps += !diverged;
 }
 
-/* The mean of the three quartiles, which is steadier than the median when few cases have the attention. */
-static float middle_outcome(const float chances[QAPLA_OUTCOMES]) {
-    float outer = qapla_lookup_quantile(chances, 0.25f) + qapla_lookup_quantile(chances, 0.75f);
-    return (outer + qapla_lookup_quantile(chances, 0.5f)) / 3;
-}
-
-soil_forecast qapla_forecaster_predict(soil_forecaster *forecaster, qapla_soil_variant variant) {
+void qapla_forecaster_predict(soil_forecaster *forecaster, qapla_soil_variant variant,
+                              qapla_soil_band change[HORIZONS]) {
     const soil_memory *memory = &forecaster->memory;
     float outputs[CONTEXT_DAYS][HORIZONS] = {{0}}, *today = outputs[CONTEXT_DAYS - 1], chances[QAPLA_OUTCOMES];
     const float *key = forecaster->inputs[0][CONTEXT_DAYS - 1], activity = memory->activity[0];
     fill_sequence(forecaster, 0, 0);
     qapla_batch batch = {.values = &forecaster->inputs[0][0][0], .sequences = 1, .length = CONTEXT_DAYS};
     if (variant != QAPLA_SOIL_UNTRAINED) {
-        qapla_model_predict_with(forecaster->model, forecaster->averaged.bytes, &batch, outputs[0]);
+        qapla_model_predict_with(forecaster->model, forecaster->averaged, &batch, outputs[0]);
     }
     qapla_lookup lookup = lookup_of(forecaster, key);
     lookup.features = variant == QAPLA_SOIL_NO_ATTENTION ? 0 : FEATURES;
     qapla_lookup_attend(&lookup, memory->outcomes[IN_A_DAY], forecaster->attention);
-    soil_forecast forecast;
     for (int horizon = 0; horizon < HORIZONS; horizon++) {
         /* The trend stands in for a transformer that has diverged, and a fixed band for a memory with no such spell. */
         today[horizon] = fabsf(today[horizon]) < DIVERGED_OUTPUT ? today[horizon] : 0;
         float median = corrected_trend(key, today, horizon), least = LEAST_REACH * (float)(1 << horizon);
         float below = 4 * least, above = 4 * least;
         if (qapla_lookup_mix(forecaster->attention, memory->outcomes[horizon], CASES, chances) > LEAST_ATTENTION) {
-            float recalled = change_of(middle_outcome(chances), horizon);
+            float recalled = change_of(qapla_lookup_middle(chances), horizon);
             below = least + recalled - change_of(qapla_lookup_quantile(chances, 0.1f), horizon);
             above = least + change_of(qapla_lookup_quantile(chances, 0.9f), horizon) - recalled;
             median += ATTENTION_SHARE * (recalled - median);
         }
-        forecast.change[horizon] = (qapla_soil_band){activity * (median - REACH[horizon] * below), activity * median,
-                                                     activity * (median + REACH[horizon] * above)};
+        change[horizon] = (qapla_soil_band){activity * (median - REACH[horizon] * below), activity * median,
+                                            activity * (median + REACH[horizon] * above)};
     }
-    return forecast;
 }

@@ -89,5 +89,5 @@ float qapla_day_median(const float *hourly) {
     for (uint32_t age = 0; age < DAY_H; age++) {
         insert_sorted(sorted, age, hourly[age]);
     }
-    return (sorted[DAY_H / 2 - 1] + sorted[DAY_H / 2]) / 2;
+    return middle(sorted, DAY_H);
 }

@@ -6,7 +6,7 @@
 
 #include "sense/soil/constants_internal.h"
 #include "sense/soil/soil.h"
-#include "sense/soil/statistics_internal.h"
+#include "sense/statistics_internal.h"
 
 static inline bool is_water_content(qapla_soil_unit unit) {
     return unit == QAPLA_SOIL_UNIT_VWC || unit == QAPLA_SOIL_UNIT_PERCENT;

@@ -128,7 +128,8 @@ void qapla_levels_follow(soil_levels *levels, const soil_history *history, const
                          const deeper_probes *deeper, soil_waterings *waterings, standing_water flood) {
     uint32_t hour = history->clock.hours;
     follow_phase(levels, history, scale, flood == WATER_STANDS);
-    levels->first_drawdown = waterings->cycles < KEPT_CYCLES ? qapla_usual_drawdown(waterings) : levels->first_drawdown;
+    float drawdown = quantile(waterings->drawdowns, waterings->cycles, USUAL_DRAWDOWN);
+    levels->first_drawdown = waterings->cycles < KEPT_CYCLES ? drawdown : levels->first_drawdown;
     if (levels->phase == SOIL_FLOODED || flood == WATER_RISES || hour < 2 * DAY_H) {
         return;
     }
@@ -179,7 +180,8 @@ plot_levels qapla_levels_in_use(const soil_levels *levels, const soil_waterings 
     if (!isnan(answers->refill_point)) {
         used.refill = to_working_scale(unit, answers->refill_point);
     } else if (waterings->cycles > 0 && isfinite(used.refill)) {
-        used.routine_low = fmaxf(levels->capacity[0] - ROUTINE_MARGIN * qapla_usual_drawdown(waterings),
+        used.routine_low = fmaxf(levels->capacity[0] -
+                                     ROUTINE_MARGIN * quantile(waterings->drawdowns, waterings->cycles, USUAL_DRAWDOWN),
                                  used.refill + WARNING_SHARE * (used.capacity - used.refill));
     }
     return used;

@@ -25,9 +25,6 @@ typedef struct {
 bool qapla_waterings_follow(soil_waterings *waterings, const soil_history *history, const soil_scale *scale,
                             uint32_t age_h, float capacity, bool asking_for_water);
 
-/* The upper quartile; NAN if there is no routine. */
-float qapla_usual_drawdown(const soil_waterings *waterings);
-
 void qapla_deeper_see(deeper_probes *deeper, qapla_soil_unit unit, const qapla_soil_reading *reading,
                       uint32_t new_hours);
 void qapla_deeper_follow(deeper_probes *deeper, const soil_scale *scale, bool watering_begins, float since_watering_h);

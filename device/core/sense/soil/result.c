@@ -10,7 +10,7 @@ static float in_probe_unit(const qapla_soil *soil, float change) {
 
 static qapla_soil_band moisture_at(const qapla_soil *soil, int horizon) {
     qapla_soil_unit unit = soil->config.unit;
-    qapla_soil_band change = soil->retained.tracking.forecast.change[horizon];
+    qapla_soil_band change = soil->retained.tracking.change[horizon];
     float now = has_forecast(&soil->retained.tracking) ? level_now(soil) : NAN;
     float low = from_working_scale(unit, now + change.p10), median = from_working_scale(unit, now + change.p50),
           high = from_working_scale(unit, now + change.p90);
@@ -45,9 +45,10 @@ void qapla_soil_describe(qapla_soil *soil) {
     result->fault = (qapla_soil_fault)tracking->probe.fault;
     plot_levels levels = levels_in_use(soil);
     bool can_judge = levels.known || !isnan(soil->retained.answers.refill_point);
-    qapla_soil_state state = qapla_states_current(&tracking->states, can_judge && is_commissioned(tracking));
+    qapla_soil_state state = qapla_states_current(tracking, can_judge);
     result->state = result->fault != QAPLA_SOIL_FAULT_NONE ? QAPLA_SOIL_SENSOR_FAULT : state;
     result->moisture = tracking->probe.believed;
+    result->absent_s = tracking->probe.sign == QAPLA_SOIL_FAULT_ABSENT ? tracking->probe.sign_s : 0;
     result->temperature_c = tracking->temperature_c;
     result->temperature_doubted = is_thermometer_doubted(tracking);
 
@@ -60,7 +61,7 @@ void qapla_soil_describe(qapla_soil *soil) {
     result->in_72_h = moisture_at(soil, IN_THREE_DAYS);
     result->water_in_h = result->state == QAPLA_SOIL_WATER_NOW ? (qapla_soil_band){0, 0, 0}
                          : can_date && can_foresee(tracking, &levels)
-                             ? qapla_crossing_h(&tracking->forecast, tracking->drying, level_now(soil) - levels.refill)
+                             ? qapla_crossing_h(tracking->change, tracking->drying, level_now(soil) - levels.refill)
                              : (qapla_soil_band){NAN, NAN, NAN};
     result->since_watering_h = isfinite(since_watering_h(soil)) ? since_watering_h(soil) : NAN;
     result->watered_too_deep = tracking->deeper.too_deep;
@@ -72,7 +73,7 @@ void qapla_soil_describe(qapla_soil *soil) {
     result->loss = qapla_calibration_loss(&tracking->calibration);
     result->error = isnan(result->loss) ? NAN : in_probe_unit(soil, tracking->calibration.error);
     result->naive_error = isnan(result->loss) ? NAN : in_probe_unit(soil, tracking->calibration.no_change_error);
-    result->parameters = (uint32_t)(soil->forecaster.averaged.size / sizeof(float)) + FEATURES;
+    result->parameters = (uint32_t)(qapla_model_weights(soil->forecaster.model).size / sizeof(float)) + FEATURES;
     result->steps = soil->forecaster.progress.steps;
     result->rollbacks = soil->forecaster.progress.rollbacks;
 }

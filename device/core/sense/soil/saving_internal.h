@@ -26,7 +26,6 @@ typedef enum {
     TAG_WEIGHTS = 130,
     TAG_OPTIMIZER = 131,
     TAG_LIKENESS = 132,
-    END_OF_TAGS = 256,
 } soil_tag;
 
 /* Naming a raw probe's unit keeps the numbers that it has read. Going from one named unit to another does not. */

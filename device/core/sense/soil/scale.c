@@ -30,29 +30,25 @@ static float daily_wave(const soil_history *history) {
 }
 
 void qapla_scale_update(soil_scale *scale, const soil_history *history, float capacity) {
-    float sorted[HISTORY_H / STRIDE_H];
+    float values[HISTORY_H / STRIDE_H];
     uint32_t count, hours = at_most(history->clock.hours, HISTORY_H);
-    for (count = 0; count < scale->change_count; count++) {
-        insert_sorted(sorted, count, scale->changes[count]);
-    }
-    scale->resolution = count > 0 ? quantile(sorted, count, 0.1f) : 0;
-
+    scale->resolution = scale->change_count > 0 ? quantile(scale->changes, scale->change_count, 0.1f) : 0;
     for (count = 0; count * STRIDE_H < hours; count++) {
-        insert_sorted(sorted, count, history->moisture[count * STRIDE_H]);
+        values[count] = history->moisture[count * STRIDE_H];
     }
     scale->today = qapla_day_median(history->moisture);
     scale->yesterday = qapla_day_median(history->moisture + DAY_H);
-    scale->low = quantile(sorted, count, RANGE_TAIL);
-    scale->high = fmaxf(quantile(sorted, count, 1 - RANGE_TAIL), capacity);
+    scale->low = quantile(values, count, RANGE_TAIL);
+    scale->high = fmaxf(quantile(values, count, 1 - RANGE_TAIL), capacity);
     /* A probe that has seen no weather yet has shown only noise, so the size of its reading gives a floor. */
-    float least = fmaxf(RISE_SHARE_OF_READING * fabsf(fmaxf(quantile(sorted, count, 0.5f), capacity)), TINY);
+    float least = fmaxf(RISE_SHARE_OF_READING * fabsf(fmaxf(quantile(values, count, 0.5f), capacity)), TINY);
     scale->range = fmaxf(scale->high - scale->low, least);
 
     /* Noise lifts a reading half of the time. A watering, even a daily one, is over too soon to. */
     for (count = 0; count < at_most(hours, WEEK_H); count++) {
-        insert_sorted(sorted, count, history->moisture[count] - history->moisture[count + SUDDEN_H]);
+        values[count] = history->moisture[count] - history->moisture[count + SUDDEN_H];
     }
-    float quartile = quantile(sorted, count, 0.75f), flicker = FLICKER_STEPS * scale->resolution;
+    float quartile = quantile(values, count, 0.75f), flicker = FLICKER_STEPS * scale->resolution;
     scale->noise = fmaxf(fmaxf(NOISE_QUARTILES * quartile, 2 * daily_wave(history)), flicker);
     scale->notable_rise = fmaxf(fmaxf(RISE_SHARE_OF_RANGE * scale->range, least), flicker);
     scale->watering_rise = fmaxf(scale->notable_rise, scale->noise);

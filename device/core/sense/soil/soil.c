@@ -20,11 +20,6 @@ qapla_soil *qapla_soil_init(void *memory, size_t memory_bytes, const qapla_soil_
     return soil;
 }
 
-float qapla_soil_absent_s(const qapla_soil *soil) {
-    const soil_probe *probe = &soil->retained.tracking.probe;
-    return probe->sign == QAPLA_SOIL_FAULT_ABSENT ? probe->sign_s : 0;
-}
-
 uint64_t qapla_soil_multiply_adds(const qapla_soil *soil) {
     return qapla_model_multiply_adds(soil->forecaster.model);
 }
@@ -69,11 +64,9 @@ static uint32_t take_moisture(qapla_soil *soil, float before) {
     soil_history *history = &soil->history;
     float level = to_working_scale(history->unit, tracking->probe.believed);
     /* A pulled probe that comes back drier sits in a new place. A wetter one may only have been watered. */
-    if (tracking->probe.fault == QAPLA_SOIL_FAULT_PULLED_OUT) {
-        float recent_low = qapla_history_lowest(history, history->clock.reading_age_h, FILLING_H);
-        if (recent_low - level > tracking->scale.notable_rise) {
-            qapla_levels_move(&soil->retained.levels);
-        }
+    if (tracking->probe.fault == QAPLA_SOIL_FAULT_PULLED_OUT &&
+        qapla_history_lowest(history, history->clock.reading_age_h, FILLING_H) - level > tracking->scale.notable_rise) {
+        qapla_levels_move(&soil->retained.levels);
     }
     qapla_history_record(history, level, believed_temperature_c(tracking));
     qapla_scale_see_change(&tracking->scale, level - to_working_scale(history->unit, before));
@@ -111,14 +104,12 @@ static void forecast(qapla_soil *soil) {
     soil_tracking *tracking = &soil->retained.tracking;
     qapla_soil_variant variant =
         soil->forecaster.progress.retraining_steps > 0 ? QAPLA_SOIL_UNTRAINED : soil->config.variant;
-    tracking->forecast = qapla_forecaster_predict(&soil->forecaster, variant);
-    qapla_soil_band *change = tracking->forecast.change;
+    qapla_forecaster_predict(&soil->forecaster, variant, tracking->change);
     if (!is_holding(tracking)) {
-        qapla_calibration_update(&tracking->calibration, &soil->history, &tracking->scale, change[IN_A_DAY]);
+        qapla_calibration_update(&tracking->calibration, &soil->history, &tracking->scale, tracking->change[IN_A_DAY]);
     }
-    for (int i = 0; i < HORIZONS; i++) {
-        change[i] =
-            qapla_calibration_correct(&tracking->calibration, &tracking->scale, change[i], tracking->states.frozen.on);
+    for (qapla_soil_band *band = tracking->change; band < tracking->change + HORIZONS; band++) {
+        *band = qapla_calibration_correct(&tracking->calibration, &tracking->scale, *band, tracking->states.frozen.on);
     }
     tracking->drying = qapla_recent_drying(&soil->history, &tracking->scale, soil->retained.levels.capacity[0]);
 }
@@ -169,7 +160,6 @@ const qapla_soil_result *qapla_soil_observe(qapla_soil *soil, const qapla_soil_r
     qapla_history_advance(history, elapsed_s);
     take_temperature(soil, reading->temperature_c, elapsed_s);
     qapla_deeper_see(&tracking->deeper, history->unit, reading, history->clock.hours - hour_before);
-    result->temperature_invalid = isnan(tracking->temperature_c) && !isnan(reading->temperature_c);
     result->watering_noticed = false;
 
     float before = tracking->probe.believed;

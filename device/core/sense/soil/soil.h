@@ -70,8 +70,8 @@ typedef struct {
     qapla_soil_state state;
     qapla_soil_fault fault;
     float moisture;      /* the latest believable reading: a dropout leaves it as it was */
+    float absent_s;      /* for which the probe has given no value, from the first reading that had none */
     float temperature_c; /* NAN if missing or impossible */
-    bool temperature_invalid;
 
     bool has_forecast;
     qapla_soil_band in_24_h, in_72_h; /* the moisture to expect if no water arrives */
@@ -112,9 +112,6 @@ const qapla_soil_result *qapla_soil_observe(qapla_soil *soil, const qapla_soil_r
 /* The latest result, with any answer since then applied. */
 const qapla_soil_result *qapla_soil_status(const qapla_soil *soil);
 
-/* For how long the probe has given no value, from the first reading that had none. */
-float qapla_soil_absent_s(const qapla_soil *soil);
-
 /* Since init: a measure of energy spent. */
 uint64_t qapla_soil_multiply_adds(const qapla_soil *soil);
 
@@ -133,8 +130,7 @@ void *qapla_soil_retained(qapla_soil *soil, size_t *bytes);
 /* See docs/storage.md. The journal is the few small parts that must survive any power cut. */
 void qapla_soil_save(qapla_soil *soil, qapla_part_writer *writer);
 void qapla_soil_write_journal(const qapla_soil *soil, qapla_part_writer *writer);
-/* Every part but the journal's: count index up from 0 until tag 0 comes back. */
-qapla_part qapla_soil_part(qapla_soil *soil, unsigned index);
+qapla_part qapla_soil_part(void *soil, unsigned index); /* a qapla_part_list of every part but the journal's */
 
 /* Straight after init. False if the stored history cannot be used, in which case commissioning starts again. */
 bool qapla_soil_load(qapla_soil *soil, qapla_part_reader *checkpoint);

@@ -26,7 +26,7 @@ typedef struct {
     deeper_probes deeper;
     soil_states states;
     soil_calibration calibration;
-    soil_forecast forecast;
+    qapla_soil_band change[HORIZONS]; /* the forecast, from the present moisture */
     recent_drying drying;
     float temperature_c;
     uint32_t commissioned_h;
@@ -99,7 +99,7 @@ void qapla_states_see_temperature(soil_states *states, float temperature_c, floa
 void qapla_states_see_moisture(qapla_soil *soil, float elapsed_s);
 /* For when the user has moved a level: each state follows the evidence at once. */
 void qapla_states_reconsider(qapla_soil *soil);
-qapla_soil_state qapla_states_current(const soil_states *states, bool can_judge);
+qapla_soil_state qapla_states_current(const soil_tracking *tracking, bool can_judge);
 
 /* Fills in all of the result that follows from what has been learned. */
 void qapla_soil_describe(qapla_soil *soil);

@@ -40,7 +40,7 @@ static bool is_due(const qapla_soil *soil, const plot_levels *levels) {
 static bool is_due_within(const qapla_soil *soil, const plot_levels *levels, float hours) {
     const soil_tracking *tracking = &soil->retained.tracking;
     return can_foresee(tracking, levels) && smoothed(soil) < levels->routine_low && since_watering_h(soil) >= DAY_H &&
-           qapla_crossing_h(&tracking->forecast, (recent_drying){0, 0}, smoothed(soil) - levels->refill).p50 <= hours;
+           qapla_crossing_h(tracking->change, (recent_drying){0, 0}, smoothed(soil) - levels->refill).p50 <= hours;
 }
 
 void qapla_states_see_moisture(qapla_soil *soil, float elapsed_s) {
@@ -75,11 +75,12 @@ void qapla_states_reconsider(qapla_soil *soil) {
     set(&states->waterlogged, states->waterlogged.on && !drained);
 }
 
-qapla_soil_state qapla_states_current(const soil_states *states, bool can_judge) {
-    return states->frozen.on        ? QAPLA_SOIL_FROZEN
-           : states->waterlogged.on ? QAPLA_SOIL_WATERLOGGED
-           : states->water_now.on   ? QAPLA_SOIL_WATER_NOW
-           : states->water_soon.on  ? QAPLA_SOIL_WATER_SOON
-           : can_judge              ? QAPLA_SOIL_NORMAL
-                                    : QAPLA_SOIL_LEARNING;
+qapla_soil_state qapla_states_current(const soil_tracking *tracking, bool can_judge) {
+    const soil_states *states = &tracking->states;
+    return states->frozen.on                        ? QAPLA_SOIL_FROZEN
+           : states->waterlogged.on                 ? QAPLA_SOIL_WATERLOGGED
+           : states->water_now.on                   ? QAPLA_SOIL_WATER_NOW
+           : states->water_soon.on                  ? QAPLA_SOIL_WATER_SOON
+           : can_judge && is_commissioned(tracking) ? QAPLA_SOIL_NORMAL
+                                                    : QAPLA_SOIL_LEARNING;
 }

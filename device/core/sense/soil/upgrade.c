@@ -34,8 +34,8 @@ static void recall_levels(qapla_soil *soil, qapla_part_reader *checkpoint, uint3
     bool same_scale = (stored_unit == QAPLA_SOIL_UNIT_KPA) == (soil->config.unit == QAPLA_SOIL_UNIT_KPA);
     if (qapla_part_find(checkpoint, TAG_FIRST_RELEASE_PLOT, 1, &plot)) {
         qapla_part_read(checkpoint, &plot, FIRST_RELEASE_CAPACITY_AT, capacity, sizeof(float));
-    } else if (same_scale && (qapla_part_load(checkpoint, (qapla_part){TAG_LEVELS, 3, levels, sizeof *levels}) ||
-                              qapla_part_load(checkpoint, (qapla_part){TAG_LEVELS, 2, levels, sizeof *levels}))) {
+    } else if (same_scale && (qapla_part_load(checkpoint, QAPLA_PART(TAG_LEVELS, 3, *levels)) ||
+                              qapla_part_load(checkpoint, QAPLA_PART(TAG_LEVELS, 2, *levels)))) {
         /* Version 2 differs in these hours, which are of another count anyway, and took a dry start for a filling. */
         levels->filling_hour = levels->phase_hour = levels->phase = SOIL_DRYING;
         levels->knowledge = levels->count > 1 ? levels->knowledge : replayed;

@@ -28,17 +28,18 @@ static void end_cycle(soil_waterings *waterings, const soil_history *history, co
 static bool climbs_steeply(const soil_history *history, const soil_scale *scale, uint32_t age_h) {
     const float *now = history->moisture + at_most(age_h, DAY_H);
     const float *now_c = history->temperature_c + at_most(age_h, DAY_H);
-    float sorted[WEEK_H / DAY_H], hourly_fall = 0, sudden_fall = 0;
+    float usual_rises[WEEK_H / DAY_H], hourly_fall = 0, sudden_fall = 0;
     uint32_t days = at_most(history->clock.hours, WEEK_H) / DAY_H;
     for (uint32_t day = 1; day <= days; day++) {
-        insert_sorted(sorted, day - 1, now[day * DAY_H] - now[day * DAY_H + SUDDEN_H]);
+        usual_rises[day - 1] = now[day * DAY_H] - now[day * DAY_H + SUDDEN_H];
     }
     for (uint32_t age = 0; age < days * DAY_H; age++) {
         hourly_fall = higher(hourly_fall, now[age + 1] - now[age]);
         sudden_fall = higher(sudden_fall, now[age + SUDDEN_H] - now[age]);
     }
     bool warming = now_c[0] - now_c[SUDDEN_H] > WARMING_C;
-    float by_wave = fminf(warming ? INFINITY : 2 * quantile(sorted, days, 0.75f), STEEPER_THAN_FALLS * sudden_fall);
+    float by_wave =
+        fminf(warming ? INFINITY : 2 * quantile(usual_rises, days, 0.75f), STEEPER_THAN_FALLS * sudden_fall);
     float rise = fminf(now[0], history->moisture[0]) - fmaxf(now[SUDDEN_H], now[SUDDEN_H + 1]);
     return days >= ENOUGH_SAMPLES && rise > fmaxf(scale->notable_rise, fmaxf(by_wave, 2 * hourly_fall));
 }
@@ -63,14 +64,6 @@ bool qapla_waterings_follow(soil_waterings *waterings, const soil_history *histo
     return begins;
 }
 
-float qapla_usual_drawdown(const soil_waterings *waterings) {
-    float sorted[KEPT_CYCLES];
-    for (uint32_t i = 0; i < waterings->cycles; i++) {
-        insert_sorted(sorted, i, waterings->drawdowns[i]);
-    }
-    return quantile(sorted, waterings->cycles, 0.75f);
-}
-
 void qapla_deeper_see(deeper_probes *deeper, qapla_soil_unit unit, const qapla_soil_reading *reading,
                       uint32_t new_hours) {
     deeper->count = at_most(reading->deeper_probes, QAPLA_SOIL_MAX_DEEPER_PROBES);
@@ -84,10 +77,8 @@ void qapla_deeper_see(deeper_probes *deeper, qapla_soil_unit unit, const qapla_s
             hourly[age] = to_working_scale(unit, moisture);
         }
         /* Deep soil dries slowly, and a dropout would swell the amount of water that is advised. */
-        if (!isnan(deeper->latest[i])) {
-            float usual = qapla_day_median(hourly);
-            deeper->latest[i] = usual - hourly[0] > STEP_DOWN_SHARE * fabsf(usual) ? NAN : moisture;
-        }
+        float usual = qapla_day_median(hourly);
+        deeper->latest[i] = usual - hourly[0] > STEP_DOWN_SHARE * fabsf(usual) ? NAN : deeper->latest[i];
     }
 }
 

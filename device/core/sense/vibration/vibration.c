@@ -124,7 +124,7 @@ static void find_lines(qapla_vibration *learner, qapla_observation *seen) {
     const float high_hz = fmaxf(HIGHEST_VANE_ORDER * orders.shaft_hz, HIGHEST_GROUND_HZ);
     const unsigned last_low_band =
         isnan(orders.shaft_hz) ? USUAL_LOW_BANDS : qapla_band_at(&learner->bands, high_hz / learner->rate_hz);
-    seen->first_high_band = 1 + (last_low_band < MOST_LOW_BANDS ? last_low_band : MOST_LOW_BANDS);
+    seen->first_high_band = 1 + at_most(last_low_band, MOST_LOW_BANDS);
 }
 
 /* What comes through the ground leaves the high bands to the sensor's own noise. So may a motor that has lost its belt,

@@ -197,8 +197,7 @@ uint64_t qapla_vibration_multiply_adds(const qapla_vibration *learner);
 /* See docs/storage.md. The journal is the few small parts that must survive any power cut. */
 void qapla_vibration_save(qapla_vibration *learner, qapla_part_writer *writer);
 void qapla_vibration_write_journal(const qapla_vibration *learner, qapla_part_writer *writer);
-/* Every part but the journal's: count index up from 0 until tag 0 comes back. */
-qapla_part qapla_vibration_part(qapla_vibration *learner, unsigned index);
+qapla_part qapla_vibration_part(void *learner, unsigned index); /* a qapla_part_list of every part but the journal's */
 
 /* Straight after init. False if the stored spectra cannot be used, in which case commissioning starts again. */
 bool qapla_vibration_load(qapla_vibration *learner, qapla_part_reader *checkpoint);

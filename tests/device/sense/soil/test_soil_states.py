@@ -98,11 +98,11 @@ def test_frozen_soil_reads_dry_but_needs_no_water():
 
 
 @pytest.mark.parametrize("impossible_c", [85, -127, math.inf])
-def test_an_impossible_temperature_is_marked_and_not_trained_on(impossible_c):
+def test_an_impossible_temperature_is_dropped_and_not_trained_on(impossible_c):
     spoilt, without = Learner(), Learner()
     result = spoilt.observe_hourly(drying(0.3, 0.01, 4), impossible_c)[-1]
-    assert not without.observe_hourly(drying(0.3, 0.01, 4))[-1].temperature_invalid
-    assert (result.temperature_c, result.temperature_invalid, result.state) == (None, True, "learning")
+    without.observe_hourly(drying(0.3, 0.01, 4))
+    assert (result.temperature_c, result.state) == (None, "learning")
     assert spoilt.parts()[130][:] == without.parts()[130][:]  # The weights.
 
 

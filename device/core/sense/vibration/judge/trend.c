@@ -11,7 +11,7 @@
 enum { WEEK_SLOTS = 7 * QAPLA_TREND_SLOTS_A_DAY };
 
 static void fill_slot(qapla_level_history *history) {
-    memmove(history->history + 1, history->history, QAPLA_TREND_SLOTS - 1);
+    make_room(history->history, 1, 0, QAPLA_TREND_SLOTS);
     history->history[0] = (int8_t)roundf(qapla_limit(2 * history->level_db, INT8_MAX));
     history->count += history->count < QAPLA_TREND_SLOTS;
 }

@@ -76,7 +76,7 @@ qapla_motion qapla_levels_judge(qapla_levels *levels, const qapla_bands *bands, 
 }
 
 bool qapla_levels_learn(qapla_levels *levels, const qapla_spectrum *spectrum) {
-    memmove(levels->last_powers + 1, levels->last_powers, (QAPLA_SUSTAINED_BURSTS - 1) * sizeof(float));
+    make_room(levels->last_powers, sizeof(float), 0, QAPLA_SUSTAINED_BURSTS);
     levels->last_powers[0] = qapla_spectrum_total_power(spectrum);
     float sustained = INFINITY;
     for (unsigned i = 0; i < QAPLA_SUSTAINED_BURSTS; i++)

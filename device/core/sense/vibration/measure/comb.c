@@ -38,10 +38,10 @@ static bool is_mains(float hz) {
 /* The upper lines of a slower series, such as another shaft's, would pass for a comb of their own. */
 static bool is_overtone(const search *in, unsigned peak) {
     for (float divisor = 2; divisor <= DEFECT_HARMONICS + 1; divisor++) {
-        const unsigned lower = peak_at(in, peak_hz(in, peak) / divisor);
-        if (lower && in->db[lower] >= LINE_DB &&
-            in->powers[lower] * qapla_power_from_db(DOUBLE_DB) > in->powers[peak] &&
-            !qapla_is_multiple(in->narrowband, peak_hz(in, lower), in->orders->likely_shaft_hz))
+        const unsigned below = peak_at(in, peak_hz(in, peak) / divisor);
+        if (below && in->db[below] >= LINE_DB &&
+            in->powers[below] * qapla_power_from_db(DOUBLE_DB) > in->powers[peak] &&
+            !qapla_is_multiple(in->narrowband, peak_hz(in, below), in->orders->likely_shaft_hz))
             return true;
     }
     return false;

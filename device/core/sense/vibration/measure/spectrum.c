@@ -15,10 +15,6 @@ float qapla_spectrum_total_power(const qapla_spectrum *spectrum) {
     return total;
 }
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 /* Returns where the last band ends. */
 static float space_centres(qapla_bands *bands, float step, float growth) {
     float centre = step;
@@ -33,8 +29,8 @@ static float space_centres(qapla_bands *bands, float step, float growth) {
 void qapla_bands_init(qapla_bands *bands, size_t sample_count) {
     /* Three overlapping halves waste fewer samples than one window, but a short burst cannot spare the resolution. */
     const size_t segment =
-        sample_count / 2 < SHORTEST_SPLIT_SEGMENT ? smaller(sample_count, SHORTEST_SPLIT_SEGMENT) : sample_count / 2;
-    bands->segment_samples = (uint32_t)smaller(segment, QAPLA_LONGEST_BAND_SEGMENT);
+        sample_count / 2 < SHORTEST_SPLIT_SEGMENT ? at_most(sample_count, SHORTEST_SPLIT_SEGMENT) : sample_count / 2;
+    bands->segment_samples = (uint32_t)at_most(segment, QAPLA_LONGEST_BAND_SEGMENT);
     float too_little = 1, too_much = 2;
     for (unsigned halving = 0; halving < 20; halving++) {
         const float growth = (too_little + too_much) / 2;
@@ -67,7 +63,7 @@ unsigned qapla_band_at(const qapla_bands *bands, float cycles_per_sample) {
 
 void qapla_periodogram_measure(qapla_periodogram *periodogram, qapla_fft *fft, const qapla_bands *bands,
                                const float *samples_g, size_t sample_count) {
-    const size_t segment = smaller(sample_count, bands->segment_samples);
+    const size_t segment = at_most(sample_count, bands->segment_samples);
     const size_t spare = sample_count - segment;
     const size_t hops = (2 * spare + segment / 2) / segment; /* of about half a segment */
     const size_t hop = hops ? spare / hops : 0;
@@ -85,7 +81,7 @@ void qapla_periodogram_measure(qapla_periodogram *periodogram, qapla_fft *fft, c
 /* Past the Nyquist frequency nothing was measured, so the mirror image stands in. */
 static float mirrored_power(const qapla_periodogram *periodogram, size_t bin) {
     bin &= periodogram->points - 1;
-    return periodogram->powers[smaller(bin, periodogram->points - bin)];
+    return periodogram->powers[at_most(bin, periodogram->points - bin)];
 }
 
 void qapla_spectrum_gather(const qapla_periodogram *periodogram, const qapla_bands *bands, float speed,

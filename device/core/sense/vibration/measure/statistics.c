@@ -1,7 +1,5 @@
 #include "sense/vibration/measure/statistics_internal.h"
 
-#include <math.h>
-
 #define NATURAL_LOG_PER_DB 0.230258509f
 /* A nano-g: far below any sensor's noise, and it keeps logarithms finite. */
 #define LEAST_POWER 1e-18f
@@ -36,20 +34,9 @@ float qapla_rms_about(const float *values, unsigned count, float centre) {
 }
 
 float qapla_limit(float value, float bound) {
-    return value < -bound ? -bound : value > bound ? bound : value;
+    return clamp(value, -bound, bound);
 }
 
-/* Each value that is ranked narrows the range in which the median can lie, so few need to be. */
 float qapla_median(const float *values, unsigned count) {
-    float at_least = -INFINITY, under = INFINITY;
-    for (unsigned i = 0; i < count; i++) {
-        if (values[i] <= at_least || values[i] >= under)
-            continue;
-        unsigned lower = 0;
-        for (unsigned other = 0; other < count; other++)
-            lower += values[other] < values[i];
-        at_least = lower <= count / 2 ? values[i] : at_least;
-        under = lower <= count / 2 ? under : values[i];
-    }
-    return at_least;
+    return ranked(values, count, count / 2);
 }

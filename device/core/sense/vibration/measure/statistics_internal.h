@@ -2,7 +2,7 @@
 #ifndef QAPLA_SENSE_VIBRATION_STATISTICS_INTERNAL_H
 #define QAPLA_SENSE_VIBRATION_STATISTICS_INTERNAL_H
 
-#include <stddef.h>
+#include "sense/statistics_internal.h"
 
 /* A long sum is kept in so many parts, so that no step waits for the one before it. */
 enum { QAPLA_SUM_LANES = 8 };

@@ -1,45 +1,43 @@
 /* Saves the learner as parts, and resumes from whichever of them it can use. */
 #include "sense/vibration/save/saving_internal.h"
 
-#define PART(tag, version, member)                                                                                     \
-    { tag, version, &(member), sizeof(member) }
-
-qapla_part qapla_vibration_part(qapla_vibration *learner, unsigned index) {
+qapla_part qapla_vibration_part(void *vibration, unsigned index) {
+    qapla_vibration *learner = vibration;
     watch_state *watch = &learner->watch;
     qapla_knowledge *knowledge = &learner->knowledge;
     qapla_transformer *transformer = &knowledge->transformer;
     const qapla_span weights = qapla_model_weights(transformer->model);
     const qapla_span optimizer = qapla_model_optimizer_state(transformer->model);
     const qapla_part parts[] = {
-        PART(TAG_RATE_HZ, 1, learner->rate_hz),
-        PART(TAG_BANDS, 1, learner->bands),
-        PART(TAG_BASELINE, 3, knowledge->baseline),
-        PART(TAG_RECENT_READINGS, 3, knowledge->recent),
-        PART(TAG_PRACTICE, 1, knowledge->practice),
-        PART(TAG_RUN_TIMER, 1, watch->timer),
-        PART(TAG_COMMISSIONING, 1, watch->commissioning),
-        PART(TAG_SUSPICION, 1, watch->suspicion),
-        PART(TAG_REASON, 1, watch->reason),
-        PART(TAG_LEVELS, 1, watch->levels),
-        PART(TAG_FINGERPRINT, 1, watch->fingerprint),
-        PART(TAG_MEASUREMENT, 2, watch->last),
-        PART(TAG_RANDOM, 1, knowledge->random),
-        PART(TAG_QUEUE, 3, watch->queue),
-        PART(TAG_SURPRISE, 2, watch->surprise),
-        PART(TAG_COMMISSIONED_READINGS, 1, knowledge->commissioned_readings),
-        PART(TAG_FINDINGS, 1, watch->findings),
-        PART(TAG_HIGH_HISTORY, 1, watch->high_history),
-        PART(TAG_LOW_HISTORY, 1, watch->low_history),
-        PART(TAG_MOUNTING, 1, watch->mounting),
-        PART(TAG_LAST_RUN, 2, watch->last_run),
-        PART(TAG_HEALTHY_SNAPSHOTS, 2, learner->healthy),
-        PART(TAG_OWN_LINES, 1, knowledge->own_lines),
-        PART(TAG_CATCH_UP_READINGS, 1, knowledge->catch_up_readings),
-        PART(TAG_ERRORS, 1, knowledge->errors),
-        PART(TAG_LASTING_CHANGE, 1, watch->change),
-        PART(TAG_ALARM_NAME, 1, watch->named),
-        PART(TAG_IS_CHECKING_REPAIR, 1, watch->is_checking_repair),
-        PART(TAG_TRANSFORMER, 3, transformer->state),
+        QAPLA_PART(TAG_RATE_HZ, 1, learner->rate_hz),
+        QAPLA_PART(TAG_BANDS, 1, learner->bands),
+        QAPLA_PART(TAG_BASELINE, 3, knowledge->baseline),
+        QAPLA_PART(TAG_RECENT_READINGS, 3, knowledge->recent),
+        QAPLA_PART(TAG_PRACTICE, 1, knowledge->practice),
+        QAPLA_PART(TAG_RUN_TIMER, 1, watch->timer),
+        QAPLA_PART(TAG_COMMISSIONING, 1, watch->commissioning),
+        QAPLA_PART(TAG_SUSPICION, 1, watch->suspicion),
+        QAPLA_PART(TAG_REASON, 1, watch->reason),
+        QAPLA_PART(TAG_LEVELS, 1, watch->levels),
+        QAPLA_PART(TAG_FINGERPRINT, 1, watch->fingerprint),
+        QAPLA_PART(TAG_MEASUREMENT, 2, watch->last),
+        QAPLA_PART(TAG_RANDOM, 1, knowledge->random),
+        QAPLA_PART(TAG_QUEUE, 3, watch->queue),
+        QAPLA_PART(TAG_SURPRISE, 2, watch->surprise),
+        QAPLA_PART(TAG_COMMISSIONED_READINGS, 1, knowledge->commissioned_readings),
+        QAPLA_PART(TAG_FINDINGS, 1, watch->findings),
+        QAPLA_PART(TAG_HIGH_HISTORY, 1, watch->high_history),
+        QAPLA_PART(TAG_LOW_HISTORY, 1, watch->low_history),
+        QAPLA_PART(TAG_MOUNTING, 1, watch->mounting),
+        QAPLA_PART(TAG_LAST_RUN, 2, watch->last_run),
+        QAPLA_PART(TAG_HEALTHY_SNAPSHOTS, 2, learner->healthy),
+        QAPLA_PART(TAG_OWN_LINES, 1, knowledge->own_lines),
+        QAPLA_PART(TAG_CATCH_UP_READINGS, 1, knowledge->catch_up_readings),
+        QAPLA_PART(TAG_ERRORS, 1, knowledge->errors),
+        QAPLA_PART(TAG_LASTING_CHANGE, 1, watch->change),
+        QAPLA_PART(TAG_ALARM_NAME, 1, watch->named),
+        QAPLA_PART(TAG_IS_CHECKING_REPAIR, 1, watch->is_checking_repair),
+        QAPLA_PART(TAG_TRANSFORMER, 3, transformer->state),
         {TAG_WEIGHTS, 3, weights.bytes, weights.size},
         {TAG_OPTIMIZER, 3, optimizer.bytes, optimizer.size},
     };
@@ -76,9 +74,7 @@ static qapla_vibration_journal read_journal(qapla_part_reader *reader, const qap
 void qapla_vibration_save(qapla_vibration *learner, qapla_part_writer *writer) {
     qapla_vibration_write_journal(learner, writer);
     qapla_part_write_number(writer, TAG_IS_COMMISSIONING, learner->watch.commissioning.open, 1);
-    qapla_part part;
-    for (unsigned index = 0; (part = qapla_vibration_part(learner, index)).tag; index++)
-        qapla_part_write(writer, part);
+    qapla_part_write_all(writer, qapla_vibration_part, learner);
 }
 
 /* Only commissioning sets the running level, and without it every neighbour would pass for the machine. */
@@ -97,12 +93,11 @@ bool qapla_vibration_load(qapla_vibration *learner, qapla_part_reader *checkpoin
 
     learn_levels(&watch->levels, &learner->knowledge.baseline); /* unless their own part fits */
     watch->commissioning.open = qapla_part_number(checkpoint, TAG_IS_COMMISSIONING, watch->commissioning.open);
-    bool has_model = true;
     qapla_part part;
     for (unsigned index = 0; (part = qapla_vibration_part(learner, index)).tag; index++)
-        if (part.tag >= FIRST_STATE_TAG && !qapla_part_load(checkpoint, part) && part.tag >= FIRST_MODEL_TAG)
-            has_model = false;
-    if (!has_model)
+        if (part.tag >= FIRST_STATE_TAG && part.tag < FIRST_MODEL_TAG)
+            qapla_part_load(checkpoint, part);
+    if (!qapla_part_load_all(checkpoint, qapla_vibration_part, learner, FIRST_MODEL_TAG, UINT8_MAX))
         qapla_transformer_reset(&learner->knowledge.transformer, learner->config.seed);
     qapla_vibration_read_earlier_state(learner, checkpoint);
     return true;

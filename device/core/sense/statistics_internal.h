@@ -1,6 +1,6 @@
-/* Order statistics, which a few wild values cannot move. */
-#ifndef QAPLA_SENSE_SOIL_STATISTICS_INTERNAL_H
-#define QAPLA_SENSE_SOIL_STATISTICS_INTERNAL_H
+/* What the learners share for bounds, short lists and order statistics, which a few wild values cannot move. */
+#ifndef QAPLA_SENSE_STATISTICS_INTERNAL_H
+#define QAPLA_SENSE_STATISTICS_INTERNAL_H
 
 #include <math.h>
 #include <stdbool.h>
@@ -40,9 +40,31 @@ static inline void insert_sorted(float *sorted, uint32_t count, float value) {
     sorted[count] = value;
 }
 
+/* The value that sorting would put at `place`. Each that is ranked narrows the search, so few need to be. */
+static inline float ranked(const float *values, uint32_t count, uint32_t place) {
+    float at_least = -INFINITY, under = INFINITY;
+    for (uint32_t i = 0; i < count; i++) {
+        if (values[i] <= at_least || values[i] >= under) {
+            continue;
+        }
+        uint32_t rank = 0;
+        for (uint32_t other = 0; other < count; other++) {
+            rank += values[other] < values[i];
+        }
+        at_least = rank <= place ? values[i] : at_least;
+        under = rank <= place ? under : values[i];
+    }
+    return at_least;
+}
+
 /* Always one of the values, or NAN if there are none. */
-static inline float quantile(const float *sorted, uint32_t count, float share) {
-    return count > 0 ? sorted[(uint32_t)(share * (float)(count - 1) + 0.5f)] : NAN;
+static inline float quantile(const float *values, uint32_t count, float share) {
+    return count > 0 ? ranked(values, count, (uint32_t)(share * (float)(count - 1) + 0.5f)) : NAN;
+}
+
+/* Of an even count, the mean of the middle two. */
+static inline float middle(const float *sorted, uint32_t count) {
+    return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
 }
 
 /* Makes room at the front of a list, newest first, and returns its new length. */
