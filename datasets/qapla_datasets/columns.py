@@ -92,6 +92,7 @@ def pick(columns: Sequence[Column], wanted: str, option: str) -> Column:
         ]
         part = f" {' '.join(wanted_words)} "
         matches = matches or [c for c in columns if part in " ".join(["", *words(c.group), *words(c.name), ""])]
+        matches = matches or [c for c in columns if folded(heading_parts(c.name)[0]).strip() == folded(wanted)]
     if len(matches) > 1:
         raise DataError(f"several columns are called {wanted!r}. Pass {option} with a number:{listing(matches)}")
     if not matches:

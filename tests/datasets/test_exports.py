@@ -1,5 +1,8 @@
 """Exports in the manner of real loggers and apps give their true rate and level, or are refused by their cause."""
 
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
 import numpy as np
 import pytest
 
@@ -19,7 +22,7 @@ TIMES_S = np.arange(len(WAVE_G)) / 400
 def write(tmp_path):
     def write(header, *columns, name="export.csv", encoding="utf-8", separator=","):
         rows = (separator.join(map(str, row)) for row in zip(*columns, strict=True))
-        (path := tmp_path / name).write_text("\n".join([header, *rows]) + "\n", encoding=encoding)
+        (path := tmp_path / name).write_text("\n".join([header, *rows] if header else rows) + "\n", encoding=encoding)
         return path
 
     return write
@@ -193,3 +196,131 @@ def test_hard_frost_under_a_bracketed_f_is_not_questioned(write):
 
 def test_draginos_names_are_known(write):
     assert soil(write, "BatV,TempC_DS18B20,temp_SOIL,water_SOIL", 3.6, 327.6, 18, 30)[:2] == (30, 18)
+
+
+def dated(write, spelling, hours, start=datetime(2024, 5, 28, tzinfo=UTC), **options):
+    moments = [start + timedelta(hours=int(hour)) for hour in hours]
+    path = write("time,moisture", [f"{moment:{spelling}}" for moment in moments], [30] * len(moments))
+    return read_soil_log(path, SoilOptions(**options), Notes()).times_s - start.timestamp()
+
+
+@pytest.mark.parametrize("days", [2, 40, 400])
+@pytest.mark.parametrize("spelling", ["%y-%b-%d", "%d-%b-%y", "%y%b%d", "%y/%m/%d", "%d/%m/%y"])
+def test_the_part_of_a_date_that_changes_daily_is_the_day(write, spelling, days):
+    hours = np.arange(0, 24 * days, 6)
+    assert np.array_equal(dated(write, f"{spelling} %H:%M", hours), 3600 * hours)
+
+
+def test_one_day_with_a_short_year_is_asked_about(write):
+    with pytest.raises(DataError, match=r"Pass --date-order dmy or --date-order ymd$"):
+        dated(write, "%y-%b-%d %H:%M", range(9))
+    assert dated(write, "%y-%b-%d %H:%M", range(9), date_order="ymd")[0] == 0
+
+
+def test_dates_that_cannot_be_true_are_refused(write):
+    with pytest.raises(DataError, match=r"from 1999-\S+ to 2024-05-28.*--interval"):
+        dated(write, "%F %R", [0, 1, 2, -220_000, -219_999])
+    with pytest.raises(DataError, match="from 2100-"):  # As Unix seconds.
+        dated(write, "%y%m%d%H%M", range(9), datetime(2041, 5, 28, tzinfo=UTC))
+
+
+@pytest.mark.parametrize(
+    ("header", "is_asked"),
+    [
+        ("Time zone: UTC-05:00\ntime,moisture", False),
+        ("latitude,timezone,timezone_abbreviation\n41.9,America/Chicago,GMT-5\n\ntime,moisture", False),
+        ("latitude,timezone,timezone_abbreviation\n41.9,America/Chicago,CDT\n\ntime,moisture", True),
+        ("Date-Time (CDT),moisture", True),
+    ],
+)
+def test_a_zone_above_the_times_is_used_or_asked_about(write, header, is_asked):
+    path = write(header, [f"2024-05-28 0{hour}:00" for hour in range(5)], [30] * 5)
+    if is_asked:
+        with pytest.raises(DataError, match="CDT may mean several zones"):
+            read_soil_log(path, SoilOptions(), Notes())
+    log = read_soil_log(path, SoilOptions(time_zone=ZoneInfo("America/Chicago") if is_asked else None), Notes())
+    assert log.times_s[0] == datetime(2024, 5, 28, 5, tzinfo=UTC).timestamp()
+
+
+@pytest.mark.parametrize(
+    ("month", "moisture", "is_asked"),
+    [
+        (1, np.full(240, 12), True),
+        (2, 12 + 2 * np.sin(HOURS * np.pi / 12), True),
+        (6, np.full(240, 12), False),
+        (1, 35 - HOURS % 100 / 8, False),
+    ],
+    ids=["still in winter", "following the cold", "summer", "watered"],
+)
+def test_frozen_soil_in_fahrenheit_is_not_taken_for_mild_soil(write, month, moisture, is_asked):
+    degrees = 22 + 2 * np.sin(HOURS * np.pi / 12)
+    times_s = datetime(2025, month, 5, tzinfo=UTC).timestamp() + 3600 * HOURS
+    path = write("ts,moisture,soil temp", times_s, moisture, degrees)
+    if is_asked:
+        with pytest.raises(DataError, match="--temperature-unit c or f"):
+            read_soil_log(path, SoilOptions(), Notes())
+    log = read_soil_log(path, SoilOptions(temperature_unit="f" if is_asked else None), Notes())
+    assert log.temperature_c == pytest.approx((degrees - 32) / 1.8 if is_asked else degrees)
+
+
+@pytest.mark.parametrize("per_s", [1, 10**3, 10**9])
+def test_a_second_clock_is_no_reading(write, per_s):
+    moments = [datetime(2024, 5, 28, tzinfo=UTC) + timedelta(seconds=t) for t in TIMES_S]
+    path = write("date,created,z (g)", moments, [moment.timestamp() * per_s for moment in moments], WAVE_G)
+    with pytest.raises(DataError, match="holds the time"):
+        read(path, column="created")
+    with pytest.raises(DataError, match="holds the time"):
+        read_soil_log(path, SoilOptions(column="created"), Notes())
+
+
+def test_a_column_that_only_counts_up_is_no_vibration(write):
+    with pytest.raises(DataError, match="only counts up"):
+        read(write("", TIMES_S, WAVE_G, WAVE_G), column="1", rate_hz=400)
+
+
+def test_samples_of_hundreds_are_not_assumed_to_be_in_g(write):
+    assert read(write("time (s),z", TIMES_S, 9806.65 * WAVE_G))[2] == Scale.UNKNOWN
+
+
+TEKTRONIX_DETAILS = ["Record Length,1.2e+03,", "Sample Interval,2.5e-03,", "Trigger Point,600,", ",,", "Source,CH1,"]
+SCOPES = {
+    "Tektronix": (None, TEKTRONIX_DETAILS + [",,"] * (len(WAVE_G) - 5), TIMES_S),
+    "Rigol": ("X,CH1,Start,Increment,\nSequence,Volt,-1.5e+00,2.5e-03,", range(len(WAVE_G))),
+    "Keysight": ("x-axis,1\nsecond,Volt", TIMES_S - 1.5),
+    "Siglent": ("Vertical Units,CH1:V\nSource,CH1\nSecond,Value", TIMES_S - 1.5),
+}
+
+
+@pytest.mark.parametrize("name", SCOPES)
+def test_an_oscilloscope_gives_every_sample_and_its_rate_in_volts(write, name):
+    header, *columns = SCOPES[name]
+    assert read(write(header, *columns, WAVE_G)) == (*RIGHT[:2], Scale.UNKNOWN)
+
+
+@pytest.mark.parametrize(
+    ("header", "per_g"), [("#time,accel_x,accel_y,accel_z", 9806.65), ("time,ax,ay,az,aT", 9.80665)]
+)
+@pytest.mark.parametrize("options", [{}, {"header_line": 1, "first_line": 2}])
+def test_a_known_format_gives_its_unit_where_gravity_does_not(write, header, per_g, options):
+    assert read(write(header, TIMES_S, *[WAVE_G * per_g] * header.count(",")), column="2", **options) == RIGHT
+
+
+@pytest.mark.parametrize(
+    ("header", "labels"),
+    [
+        (",,Temp,Soil 1\nDate,Time,Out,Moist.", ["06:00", "61"]),
+        ("last_changed,entity_id,state", ["sensor.bed_tension"]),
+    ],
+    ids=["WeatherLink", "Home Assistant"],
+)
+def test_a_tension_is_known_by_its_format_or_its_label(write, header, labels):
+    path = write(header, ["2024-05-28", "2024-05-29"], *([label] * 2 for label in labels), [20, 30])
+    assert read_soil_log(path, SoilOptions(), Notes()).unit == "kpa"
+
+
+def test_readings_that_fall_when_watered_are_not_played_upside_down(write):
+    hours = np.arange(600)
+    path = write("ts,moisture", 1_720_000_000 + 3600 * hours, 1800 + 4 * (hours % 150))
+    assert "--inverted" in qapla("replay", "soil", path).stderr
+    assert "noticed 3 waterings" in qapla("replay", "soil", path, "--inverted").stdout
+    assert qapla("replay", "soil", path, "--unit", "raw").exit_code == 0

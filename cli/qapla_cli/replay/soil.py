@@ -13,9 +13,11 @@ from qapla_cli.replay.advice import Adviser
 from qapla_cli.replay.bench import Bench, Files, name_after
 from qapla_cli.replay.timeline import Timeline
 from qapla_cli.replay.wording import counted, iso_time, print_summary, rounded
+from qapla_datasets.errors import DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import SoilOptions
 from qapla_datasets.soil.log import SoilLog, read_soil_log
+from qapla_datasets.soil.units import falls_when_watered
 from qapla_device.results import Quantiles, SoilResult
 from qapla_device.settings import Settings
 from qapla_gateway.clock import HOUR_S
@@ -57,6 +59,11 @@ def replay(
         share_bar("replaying", as_json) as show,
     ):
         unit = bench.node.settings["unit"]  # A stored node keeps its own, if the file names none.
+        if unit == "raw" and not (inverted or options.unit) and falls_when_watered(log.times_s, log.moisture):
+            raise DataError(
+                f"{files.recording}: its readings fall suddenly and rise slowly, as if they rose as the soil dries. "
+                "Pass --unit kpa for a tension, --inverted for a probe's counts, or --unit raw if wetter reads higher"
+            )
         sign, picture = _sign(log, unit, inverted), None
         if files.plot:
             from qapla_cli.replay.pictures import SoilPicture

@@ -1,6 +1,7 @@
 """Reads one probe's readings from a logger's export, oldest first."""
 
 import math
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -19,14 +20,14 @@ from qapla_datasets.tables.dates import settle_order
 from qapla_datasets.tables.numbers import MISSING_CODES
 from qapla_datasets.tables.readers import Reader, Values
 from qapla_datasets.tables.table import Table, open_table
-from qapla_datasets.tables.timestamps import find_timestamps, note_unread_times
+from qapla_datasets.tables.timestamps import find_timestamps, note_unread_times, refuse_times
 from qapla_datasets.units import names_tension, rises_when_drier
 
 __all__ = ["read_soil_log"]
 
 LARGEST_READING = 1e12
 CLOSE_BY_SHARE = 0.1
-SHORTEST_DAY_S = 23 * 3600
+SHORTEST_DAY_S, DECADE_S = 23 * 3600, 10 * 365 * 86_400
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,7 @@ def read_soil_log(
         timing = list(timestamps.columns) if timestamps else []
         numeric = [c for c in table.columns_of(Kind.NUMBER, Kind.MISSING) if c not in timing and (c.name or c.examples)]
         moisture = moisture_column(numeric, table.columns, options)
-        if moisture in timing:
-            raise DataError(f"{moisture} holds the time. Choose another with --column:{listing(numeric)}")
+        refuse_times(moisture, timing, numeric)
         temperature = temperature_column(numeric, table.columns, moisture, options, notes)
         deeper, depths_cm = deeper_columns(numeric, table.columns, moisture, options, notes)
         others = [column for column in table.columns if column not in (*timing, moisture, temperature, *deeper)]
@@ -85,10 +85,12 @@ def read_soil_log(
         kept = _in_time_order(times_s, levels, list(zip(labels, values, strict=False)), notes)
         if not len(kept):
             raise DataError(f"{moisture} holds no readings. Choose another with --column:{listing(numeric)}")
+        if timestamps:
+            _refuse_impossible_dates(times_s[np.sort(kept)], table.kinds[timing[0].index] == Kind.NUMBER)
         # One unit among the details cannot be that of both a water content and a tension.
         if names_tension(moisture.name) or not any(names_tension(column.name) for column in others):
             moisture = table.under_details(moisture)
-        moisture = _with_unit_beside(moisture, table)
+        moisture = _described_beside(moisture, labels, table)
         all_levels = np.array([each[kept] for each in (levels, *deeper_levels)])
         all_levels, unit = with_unit(moisture, all_levels, options.unit, notes)
         if unit not in ("kpa", "raw"):
@@ -97,8 +99,8 @@ def read_soil_log(
             note_unread_times(table, timing)
         temperature_c = np.full(len(kept), math.nan)
         if temperature:
-            thermometer = table.under_details(temperature)
-            temperature_c = in_celsius(thermometer, times_s[kept], degrees[kept], options.temperature_unit, notes)
+            thermometer, told = table.under_details(temperature), options.temperature_unit
+            temperature_c = in_celsius(thermometer, times_s[kept], degrees[kept], levels[kept], told, notes)
 
     thermometers = [temperature] if temperature else []
     roles = {"moisture": [moisture], "deeper probes": deeper, "temperature": thermometers, "times": timing}
@@ -111,8 +113,23 @@ def read_soil_log(
     )
 
 
-def _with_unit_beside(column: Column, table: Table) -> Column:
-    """An export with a row for each measurement gives the unit in the next column."""
+def _refuse_impossible_dates(times_s: Values, from_numbers: bool) -> None:
+    """In the file's order. A clock that is reset leaps back, and 2405281430 as Unix seconds lies far in the future."""
+    steps_s = np.diff(times_s)
+    is_reset = len(steps_s) and np.any(steps_s * np.sign(np.median(steps_s)) < -DECADE_S)
+    if is_reset or (from_numbers and times_s.max() > time.time() + DECADE_S):
+        first, last = np.datetime_as_string(np.sort(times_s)[[0, -1]].astype("M8[s]"), "D")
+        raise DataError(
+            f"its times would run from {first} to {last}, as when they are no dates or a clock was reset. "
+            "Write them as 2024-05-31 14:30, remove the wrong rows, or give the seconds between rows with --interval"
+        )
+
+
+def _described_beside(column: Column, labels: list[Column], table: Table) -> Column:
+    """An export with a row for each measurement has the quantity in a label, and the unit in the next column."""
+    if column.words and column.words <= {"value", "state"}:
+        held = [set(table.head(Reader([label]))) for label in labels]
+        column = replace(column, above=(*column.above, *(texts.pop() for texts in held if len(texts) == 1)))
     following = table.columns[column.index + 1 : column.index + 2]
     if column.unit or not following or not following[0].words & {"unit", "units", "uom"}:
         return column

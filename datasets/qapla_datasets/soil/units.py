@@ -14,6 +14,8 @@ OVEN_DRY_PF = 7
 HOTTEST_USUAL_C, HOTTEST_SOIL_C, COLDEST_USUAL_F, COLDEST_K = 45, 70, 22, 220
 # Soil that is freezing in Fahrenheit reads like hot soil in Celsius, but the ice holds it steady all day.
 DOUBTFUL_FROM, FREEZING_F, HOTTEST_SUMMER_C, LEAST_DAILY_SWING = 26, (30, 34), 38, 2
+COLDEST_FROZEN_F, FROST_MONTHS, STILL_SHARE = 14, (12, 1, 2), 0.04
+STEP_S, SUDDEN_STEPS, DRYING_SHARE = 3 * 3600, 10, 0.55
 
 
 def with_unit(column: Column, probes: Values, told: str | None, notes: Notes) -> tuple[Values, str | None]:
@@ -63,7 +65,9 @@ def _water_content_unit(values: Values) -> str:
     return "vwc" if wet <= WETTEST_FRACTION else "percent" if wet <= 100 * WETTEST_FRACTION else "raw"
 
 
-def in_celsius(column: Column, times_s: Values, values: Values, told: str | None, notes: Notes) -> Values:
+def in_celsius(
+    column: Column, times_s: Values, values: Values, moisture: Values, told: str | None, notes: Notes
+) -> Values:
     """Where no heading names the scale, readings that no soil gives in Celsius do."""
     if told and told.casefold() not in SCALES:
         raise DataError(f"{told!r} is not a scale. Pass --temperature-unit with c, f or k")
@@ -73,7 +77,8 @@ def in_celsius(column: Column, times_s: Values, values: Values, told: str | None
     scale = DEGREES.get(stated or "", stated) or ("k" if usual > COLDEST_K else "f" if usual > HOTTEST_USUAL_C else "c")
     is_marked = stated in DEGREES or "f" in map(phrase, [column.unit, *heading_parts(column.name)[1:]])
     too_cold = not told and scale == "f" and usual < COLDEST_USUAL_F and not is_marked
-    if too_cold or (not stated and scale == "c" and _may_be_fahrenheit(times_s[np.isfinite(values)], known)):
+    rows = [each[np.isfinite(values)] for each in (times_s, values, moisture)]
+    if too_cold or (not stated and scale == "c" and (_may_be_freezing_f(*rows[:2]) or _may_be_frozen_f(*rows))):
         raise DataError(f"{column} reads about {usual:g}, which may be °C or °F. Pass --temperature-unit c or f")
     if scale == "c" or (scale == "k" and usual < COLDEST_K):  # K is also a type of thermocouple.
         if not stated:
@@ -86,10 +91,32 @@ def in_celsius(column: Column, times_s: Values, values: Values, told: str | None
     return celsius
 
 
-def _may_be_fahrenheit(times_s: Values, degrees: Values) -> bool:
+def _may_be_freezing_f(times_s: Values, degrees: Values) -> bool:
     if np.median(degrees) < DOUBTFUL_FROM or degrees.max() < FREEZING_F[0]:
         return False
     days = np.unique((times_s - times_s[0]) // 86_400, return_index=True)[1]
     lows, highs = np.minimum.reduceat(degrees, days), np.maximum.reduceat(degrees, days)
     swings = (highs - lows)[(highs >= FREEZING_F[0]) & (lows <= FREEZING_F[1])]
     return bool(np.median(degrees) > HOTTEST_SUMMER_C or not len(swings) or np.median(swings) < LEAST_DAILY_SWING)
+
+
+def _may_be_frozen_f(times_s: Values, degrees: Values, moisture: Values) -> bool:
+    """Frozen soil in Fahrenheit reads like mild soil in Celsius. But it is winter, and only cold moves its water."""
+    if times_s[0] == 0 or not COLDEST_FROZEN_F < np.median(degrees) < FREEZING_F[0]:  # From 0, the times are no dates.
+        return False
+    cold = degrees <= max(DOUBTFUL_FROM, np.median(degrees))
+    months = times_s[cold].astype("M8[s]").astype("M8[M]").astype(int) % 12 + 1
+    line = np.c_[degrees[cold], np.ones(len(months))]
+    unexplained = moisture[cold] - line @ np.linalg.lstsq(line, moisture[cold], rcond=None)[0]
+    is_still = unexplained.std() <= STILL_SHARE * np.abs(moisture[cold]).mean()
+    return bool(is_still and np.isin(months, FROST_MONTHS).mean() > 0.5)
+
+
+def falls_when_watered(times_s: Values, moisture: Values) -> bool:
+    """Soil is wetted suddenly and dries slowly. A tension or a capacitive probe's count shows that upside down."""
+    starts = np.unique((times_s - times_s[0]) // STEP_S, return_index=True)[1]
+    steps = np.diff([np.median(part) for part in np.split(moisture, starts[1:])])
+    if not len(steps := steps[steps != 0]):
+        return False
+    sudden = steps[np.abs(steps) > SUDDEN_STEPS * np.median(np.abs(steps))]
+    return bool(np.sum(sudden < 0) > max(1, 2 * np.sum(sudden > 0)) and np.mean(steps > 0) > DRYING_SHARE)

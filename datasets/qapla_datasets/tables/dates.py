@@ -23,7 +23,7 @@ DAYS = (
     "(?P<any_order>(?P<day>00?)[-/.] ?(?P<month>00?)[-/.] ?(?P<year>0000|00?))",
     "(?P<year>0000)(?P<month>00)(?P<day>00)",
     "(?P<year>0000) day (?P<day_of_year>0{1,3})",
-    rf"{DAY}\W*{MONTH}\W*{YEAR}",
+    rf"(?P<any_order>{DAY}\W*{MONTH}\W*{YEAR})",
     rf"{MONTH}\W*{DAY}\W+{YEAR}",
     rf"(?P<year>0000)\W*{MONTH}\W*{DAY}",
 )
@@ -76,6 +76,8 @@ class _OneShape:
 
     def unix_s(self, zone: tzinfo | None, whole_ms: bool) -> Values:
         orders = [("year", "month", "day"), ("year", "day", "month"), ("day", "month", "year")]
+        if "name" in self._text:  # 24-May-28 leaves only its day and its year open.
+            orders[1] = orders[0]
         midnights_s = [self._midnight_s(*order) for order in (orders if "any_order" in self._text else orders[:1])]
         wall_s: Values = np.column_stack(midnights_s) + self._clock_s(whole_ms)[:, None]
         stated = self._text.get("zone")
@@ -83,7 +85,7 @@ class _OneShape:
             offset_s = 3600 * self._number("zone_hours") + 60 * self._number("zone_minutes")
             return np.asarray(wall_s - (-offset_s if self._text.get("sign") == "-" else offset_s)[:, None])
         if not zone:
-            raise DataError(f"{stated} may mean several zones. Pass --time-zone with a name such as Europe/Rome")
+            raise ambiguous_zone(str(stated))
         hours, hour_of_cell = np.unique(np.nan_to_num(wall_s.ravel()) // 3600, return_inverse=True)
         moments = [(EPOCH + timedelta(hours=hour)).replace(tzinfo=zone) for hour in hours]
         # In the hour that autumn repeats, the abbreviation tells which pass this is.
@@ -119,6 +121,10 @@ class _OneShape:
         return np.where(exists, 3600 * hour + 60 * minute + second, np.nan)
 
 
+def ambiguous_zone(abbreviation: str) -> DataError:
+    return DataError(f"{abbreviation} may mean several zones. Pass --time-zone with a name such as Europe/Rome")
+
+
 def settle_order(times: Values, example: str, date_order: str | None) -> int:
     """Which of DATE_ORDERS these dates are in, given what `parse_dates` made of them."""
     _refuse_half_converted(times)
@@ -130,10 +136,11 @@ def settle_order(times: Values, example: str, date_order: str | None) -> int:
     if not possible:
         raise DataError("some dates have the day first and others the month. Write them all one way")
     # Read as year first, 25/12/23 and 26/12/23 lie a year apart; so do 23/12/25 and 23/12/26 read as day first.
-    spans_s = np.ptp(times, axis=0)
-    possible = [order for order in possible if spans_s[order] <= 100 * spans_s[possible].min()]
+    paths_s = np.abs(np.diff(times, axis=0)).sum(axis=0)
+    possible = [order for order in possible if paths_s[order] <= 100 * paths_s[possible].min()]
+    possible = [order for order in possible if order == possible[0] or np.any(times[:, order] != times[:, possible[0]])]
     nobody_writes_month_first = re.search(r"\b\d\d?\. ?\d\d?\. ?\d{4}", example)
-    if nobody_writes_month_first or all(np.array_equal(times[:, order], times[:, possible[0]]) for order in possible):
+    if nobody_writes_month_first or len(possible) == 1:
         return possible[0]
     choices = " or ".join(f"--date-order {DATE_ORDERS[order]}" for order in possible)
     raise DataError(f"dates such as {example!r} can be read in more than one order. Pass {choices}")

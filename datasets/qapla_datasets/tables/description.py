@@ -32,15 +32,16 @@ MAX_COLUMNS = 2**16
 TYPICAL_ROWS, MOST_DETAIL_ROWS, MOST_BARE_DETAILS, FAR_SPANS = 30, 40, 4, 20
 PLAIN_NUMBER = re.compile(r"[-+]?[0-9]{1,20}(\.[0-9]*)?([eE][-+]?[0-9]{1,2})?")
 UNIT_OF_ALL = re.compile(
-    r"(?i)\W*(?:(?:(?:y|vertical|data)[ _])?units?|(?:acceleration|tension|values|readings|data)(?: is| are)? in)"
-    r'[\s:=,;"]+([^\s,;"]+)[\s,;"]*'
+    r"(?i)\W*(?:(?:(?:y|vertical|data|amplitude)[ _]?)?units?"
+    r"|(?:acceleration|tension|values|readings|data)(?: is| are)? in)"
+    r'[\s:=,;"]+(?:CH\d:)?([^\s,;"]+)[\s,;"]*'
 )
 
 
 class Description:
-    def __init__(self, head: Sequence[str], options: TableOptions, notes: Notes) -> None:
+    def __init__(self, file_name: str, head: Sequence[str], options: TableOptions, notes: Notes) -> None:
         line_numbers = list(accumulate((row.count("\n") for row in head), initial=1))
-        layout, header_line, first_line = stated_lines("".join(head), options)
+        layout, header_line, first_line = stated_lines(file_name, "".join(head), options)
         if (last_stated := max(header_line or 0, first_line or 0)) > line_numbers[len(head) - 1]:
             raise DamagedError(f"it holds no rows of numbers from line {last_stated} on")
         below = bisect_left(line_numbers, first_line or (header_line or 0) + 1)
@@ -52,6 +53,7 @@ class Description:
         if start is None:
             raise _no_numbers(head, self.separator)
         self.first_line, self.preamble, self.rows_above = line_numbers[start], head[:start], rows[:start]
+        self.details = [*self.preamble, layout.details]
         # The first cells of the details above the data, which a logger may write again.
         self.labels = labels & {row[0] for row in self.rows_above if row}
         self.first_rows = [row for row in rows[start:] if self.labels.isdisjoint(row[:1])]
@@ -85,7 +87,7 @@ class Description:
 
     def under_details(self, column: Column) -> Column:
         """A detail such as `Units: kPa` counts as the topmost of the column's headings."""
-        stated = [match[1] for match in map(UNIT_OF_ALL.fullmatch, self.preamble) if match]
+        stated = [match[1] for match in map(UNIT_OF_ALL.fullmatch, self.details) if match]
         return replace(column, above=(*stated, *column.above))
 
 

@@ -1,7 +1,7 @@
 """The formats that are known by name: tables whose layout needs no guess, and files that are no table at all."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from qapla_datasets.errors import DamagedError, DataError
 from qapla_datasets.options import TableOptions
@@ -12,6 +12,8 @@ class Layout:
     name: str
     opening: str  # A pattern for the start of the file. Its group `names` is the line of names.
     names: tuple[str, ...] = ()  # For a format that has no such line.
+    details: str = ""  # What the format implies, as a line that any table might have above its data.
+    file_name: str = ""  # How that must start.
 
 
 USCRN_DEPTHS_CM = (5, 10, 20, 50, 100)
@@ -23,13 +25,23 @@ USCRN_NAMES = (
     *(f"SUR_TEMP{statistic}{flag}" for statistic in ("", "_MAX", "_MIN") for flag in ("", "_FLAG")),
     *("RH_HR_AVG", "RH_HR_AVG_FLAG"),
     *(f"SOIL_MOISTURE_{depth} (m3/m3 at {depth} cm)" for depth in USCRN_DEPTHS_CM),
-    *(f"SOIL_TEMP_{depth}" for depth in USCRN_DEPTHS_CM),
+    *(f"SOIL_TEMP_{depth} (°C)" for depth in USCRN_DEPTHS_CM),
 )
 LAYOUTS = (
     Layout("Campbell TOA5", r'"?TOA5\b.*\n(?P<names>.*\n)"?TS\b.*\n(?:"")?[,;\t].*\n'),
     Layout("LabVIEW", r"LabVIEW Measurement(?:.*\n)+?(?P<names>X_Value.*\n)"),
     Layout("Dewesoft", r"Data info\s*\n(?:.*\n)+?Data1\s*\n(?P<names>Time\b.*\n)(?=\s*-?\d)"),
     Layout("USCRN hourly", r"(?=\s*\d+([ \t,;]+\d{8}[ \t,;]+\d{1,4}){2}([ \t,;]+[^\s,;]+){33}\s*\n)", USCRN_NAMES),
+    Layout(
+        "Tektronix", r'(?="?Record Length"?(,[^,\n]*){3}\d,[^,\n]*\d,?\n)', ("", "", "", "Time (s)", "Vibration (V)")
+    ),
+    Layout("Rigol", r"(?P<names>X,.*Start,Increment,?\n)Sequence,.*,(?P<step>[^,\n]+),?\n", details=r"dt: \g<step> s"),
+    Layout("Klipper", r"(?P<names>#time,accel_x,accel_y,accel_z\n)", details="Unit: mm/s2"),
+    Layout("Physics Toolbox", r"(?P<names>time(\W)ax\2ay\2az\2a(T|total)\2?\n)", details="Unit: m/s2"),
+    # Only the file's name tells this app's accelerometer from its gyroscope.
+    Layout("Sensor Logger", r"(?P<names>time,seconds_elapsed,z,y,x\n)", (), "Unit: m/s2", r"Accelerometer\b"),
+    Layout("WeatherLink", r".*\bSoil.*\n(?P<names>Date\WTime\W.*\bMoist\..*\n)", details="Unit: cb"),
+    Layout("Open-Meteo", r"latitude,.*,timezone_abbreviation\n.*\n,*\n(?P<names>time,.*\n)"),
 )
 OTHER_FORMATS = {
     "Universal File Format (UFF)": r"\s*-1\s*\n *(15|18|55|58|82|151|164|1858|24\d\d)(b|\s*\n[^A-Z]{0,200}[A-Z])",
@@ -49,13 +61,16 @@ OTHER_FORMATS = {
 }
 
 
-def stated_lines(text: str, options: TableOptions) -> tuple[Layout, int | None, int | None]:
+def stated_lines(file_name: str, text: str, options: TableOptions) -> tuple[Layout, int | None, int | None]:
     """The line of names and the first line of data, as far as the options or a layout give them."""
     if options.first_line and (options.header_line or 0) >= options.first_line:
         raise DataError("--header-line must come before --first-line")
-    for layout in LAYOUTS if options.header_line is None else ():
-        if opening := re.match(layout.opening, text):
+    for layout in LAYOUTS:
+        if re.match(layout.file_name, file_name) and (opening := re.match(layout.opening, text)):
             header_line = 0 if layout.names else text.count("\n", 0, opening.start("names")) + 1
+            if options.header_line not in (None, header_line):
+                break
+            layout = replace(layout, details=opening.expand(layout.details))
             return layout, header_line, max(options.first_line or opening[0].count("\n") + 1, header_line + 1)
     return Layout("text", ""), options.header_line, options.first_line
 

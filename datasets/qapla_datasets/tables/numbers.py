@@ -12,10 +12,10 @@ MISSING_WORDS = frozenset(
     | {"nan", "-nan", "nd", "n.d.", "null", "nil", "none", "missing", "no data", "nodata", "err", "error", "ovf"}
     | {"inf", "+inf", "-inf", "infinity", "-infinity", "unknown", "unavailable", "undefined"}
 )
-# 6999 and 7999 are Campbell's.
+# 6999 and 7999 are Campbell's, and -995 to -998 the Oklahoma Mesonet's.
 MISSING_CODES = frozenset(
     {-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -9999.99, -99999, -999999, -8888, -6999, -7999}
-    | {-888.88, -9.999, 999, 999.9, 6999, 7999, 9999, 9999.9, 99999}
+    | {-888.88, -9.999, -995, -996, -997, -998, 999, 999.9, 6999, 7999, 9999, 9999.9, 99999}
     | {-32768, -32767, 32767, 65535, -3276.8, -327.68, 6553.5, 655.35}  # The ends of 16 bits, plain and scaled.
 )
 

@@ -27,7 +27,7 @@ Rows = list[tuple[int, Row]]  # With their line numbers.
 
 class Table(Description):
     def __init__(self, lines: Lines, options: TableOptions, notes: Notes) -> None:
-        super().__init__(lines.head, options, notes)
+        super().__init__(lines.name, lines.head, options, notes)
         self.lines, self.options, self.notes = lines, options, notes
         self._preamble_rows = set(map(_trimmed, self.rows_above))
         self._conditions = [self._condition(text) for text in options.where]

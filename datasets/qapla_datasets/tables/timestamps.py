@@ -9,7 +9,7 @@ import numpy as np
 from qapla_datasets.columns import Column, listing, pick
 from qapla_datasets.errors import DamagedError, DataError
 from qapla_datasets.tables.cells import Kind
-from qapla_datasets.tables.dates import DATE_ORDERS, parse_dates, shape_of, spelling_of
+from qapla_datasets.tables.dates import DATE_ORDERS, ambiguous_zone, parse_dates, shape_of, spelling_of
 from qapla_datasets.tables.numbers import parse_number
 from qapla_datasets.tables.readers import Reader, Values
 from qapla_datasets.tables.table import Table
@@ -24,6 +24,7 @@ HAS_TIME_OF_DAY = re.compile(r"[1-9]\d?:\d|:0?[1-9]|^\d{10}|^\d{5}[.,]\d*[1-9]")
 SPREADSHEET_DAY, SHARE_OF_A_DAY = re.compile(r"[3-6]\d{4}([.,]\d+)?"), re.compile(r"0[.,]\d+")  # 1982 to 2091
 SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 ZONE_IN_A_NAME = r"(?i)(?:(?<![a-z])(?:UTC|GMT)(?![a-z]) ?|\((?=[-+]\d{4}\)))(?:([-+])([01]?\d):?([0-5]\d)?)?"
+ZONE_ABBREVIATION = r"\b(?:(?:[ACEHMNP]|AK|A[CEW]|NZ)[SD]T|[CEW]ES?T|[BIJ]ST)\b"
 UNIX_RANGE_S = (6e8, 4.2e9)  # 1989 to 2103. The range is narrow enough to tell seconds from their thousandths.
 
 
@@ -57,7 +58,7 @@ def find_timestamps(table: Table) -> Reader | None:
     if not (spelling := spelling_of(shape_of(spell(*typical) if spell else typical[0]))):
         return None
     zone = _zone_in(columns[0].name) or _zone_in(columns[-1].name) or table.options.time_zone
-    if not (zone or spelling["zone"] or spelling["sign"]):
+    if not (zone or spelling["zone"] or spelling["sign"] or (zone := _zone_above(table, columns[-1]))):
         table.notes.say("The times state no zone and were taken as UTC (--time-zone).")
     return _date_reader(table, columns, spell, zone)
 
@@ -136,6 +137,20 @@ def _zone_in(name: str) -> tzinfo | None:
         return None
     offset = timedelta(hours=int(zone[2] or 0), minutes=int(zone[3] or 0))
     return timezone(-offset if zone[1] == "-" else offset)
+
+
+def _zone_above(table: Table, clock: Column) -> tzinfo | None:
+    """As in a detail such as `Time zone: UTC-05:00`. A name such as `Date-Time (CDT)` must not pass for UTC."""
+    stated = "".join(re.findall(r"(?i)time ?zone(?:.*_abbreviation\n)?.*", "".join(table.details))[-1:])
+    if not (zone := _zone_in(stated)) and (short := re.search(ZONE_ABBREVIATION, f"{clock.name} {stated}")):
+        raise ambiguous_zone(short[0])
+    return zone
+
+
+def refuse_times(column: Column, timing: Sequence[Column], others: Sequence[Column]) -> None:
+    """For a column that is to give readings. A table may have more clocks than the one that times its rows."""
+    if column in timing or (column.examples and is_unix_time(column.typical)):
+        raise DataError(f"{column} holds the time. Choose another with --column:{listing(others)}")
 
 
 def _holds_dates(column: Column) -> bool:

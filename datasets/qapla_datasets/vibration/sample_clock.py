@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from qapla_datasets.columns import Column, pick
+from qapla_datasets.columns import Column, pick, words
 from qapla_datasets.errors import DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.tables.cells import Kind
@@ -37,7 +37,7 @@ Blocks = Iterator[list[Values]]  # The samples of many rows, and then their time
 
 def stated_rate_hz(table: Table) -> float | None:
     """From a rate or a step among the details above the data."""
-    for stated in filter(None, (STATED.search(line[:200]) for line in table.preamble)):
+    for stated in filter(None, (STATED.search(line[:200]) for line in table.details)):
         unit, number = (stated["after"] or stated["before"] or "").casefold(), float(stated["number"].replace(",", "."))
         if unit in SECONDS or not stated["rate"]:
             rate_hz = float(f"{1 / (number * SECONDS.get(unit, 1)):.6g}") if number else 0
@@ -139,6 +139,10 @@ def find_clocks(table: Table) -> list[Reader]:
 
 def names_elapsed_time(column: Column) -> bool:
     allowed = (TIME_WORDS - {"date"}) | {"t", "elapsed", "relative", "sample", "in", *SECONDS, *LONG_TIMES_S}
+    if column.index == 0 and "second" in words(
+        column.name_and_unit
+    ):  # An oscilloscope's. Later, it is part of a clock.
+        return True
     return bool(column.words - {"sample", "s", "in", *LONG_TIMES_S}) and column.words <= allowed
 
 

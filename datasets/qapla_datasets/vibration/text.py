@@ -16,14 +16,12 @@ from qapla_datasets.tables.cells import Kind, kind_of
 from qapla_datasets.tables.numbers import MISSING_CODES
 from qapla_datasets.tables.readers import Reader, Values
 from qapla_datasets.tables.table import Table, open_table
-from qapla_datasets.tables.timestamps import note_unread_times
-from qapla_datasets.units import STANDARD_GRAVITY, headed_g
+from qapla_datasets.tables.timestamps import note_unread_times, refuse_times
+from qapla_datasets.units import headed_g
 from qapla_datasets.vibration import sample_clock
 from qapla_datasets.vibration.channel import MIN_BURST_SAMPLES, Channel, Piece, choose_signal
 
 MOST_SENSORS, FASTEST_TREND_HZ = 16, 100
-# This phone app takes gravity out and names no unit. Only the file's name tells its accelerometer from its gyroscope.
-SENSOR_LOGGER = re.compile(r"Accelerometer\b.*\ntime,seconds_elapsed,z,y,x\n")
 LEVEL_WORDS = frozenset({"rms", "peak", "overall", "kurtosis", "crest"})
 SMALLEST_CODE = min(map(abs, MISSING_CODES))
 
@@ -48,14 +46,15 @@ def _down_a_column(table: Table, options: VibrationOptions) -> Channel:
     if not (clocks := [clock for clock in clocks if sample_clock.times_each_sample(table.head(clock))]):
         note_unread_times(table, [])
     column = choose_signal(_likely_signals(table, numeric), table.columns, options, "column", bool(rate_hz or clocks))
-    if column in timing or table.kinds[column.index] not in (Kind.NUMBER, Kind.MISSING):
+    refuse_times(column, timing, table.columns)
+    another = f"Choose another with --column:{listing(table.columns)}"
+    if table.kinds[column.index] not in (Kind.NUMBER, Kind.MISSING):
         word = next((cell for cell in column.examples if kind_of(cell) != Kind.NUMBER), "")[:40]
-        cause = "holds the time" if column in timing else f"does not hold numbers, but {word!r}"
-        raise DataError(f"{column} {cause}. Choose another with --column:{listing(table.columns)}")
+        raise DataError(f"{column} does not hold numbers, but {word!r}. {another}")
+    if _counts_up(table, column) and any(_swings(table, each) for each in numeric):
+        raise DataError(f"{column} only counts up, as a time or a row's number does. {another}")
     _refuse_other_rows(table, [each for each in table.columns if each not in (column, *timing)])
     scale = None if options.g_per_unit else headed_g(table.under_details(column))
-    if scale is None and SENSOR_LOGGER.match(f"{table.lines.name}\n{table.lines.head[0]}"):
-        scale = 1 / STANDARD_GRAVITY
     first = [Reader(table.columns[:1], _no_words, True)] if not clocks and table.kinds[0] == Kind.NUMBER else []
     blocks = (block[: 1 + len(clocks)] for block in table.read([table.numbers(column), *clocks, *first]))
     blank = np.isnan(head := table.head(table.numbers(column)))
@@ -89,10 +88,15 @@ def _counts_up(table: Table, column: Column) -> bool:
     return bool(np.any(steps > 0) and np.all(steps >= 0))
 
 
+def _swings(table: Table, column: Column) -> bool:
+    steps = np.diff(table.first_numbers([column]), axis=0)
+    return bool(np.any(steps > 0) and np.any(steps < 0))
+
+
 def _refuse_other_rows(table: Table, others: list[Column]) -> None:
     """Rows that are not one sensor's samples in order of time."""
     for column in others:
-        is_frequency = re.fullmatch(r"f(req\w*)? hz|frequency", phrase(column.name_and_unit))
+        is_frequency = re.fullmatch(r"f(req\w*)? hz|freq(uency)?", phrase(column.name_and_unit))
         if is_frequency and np.all(np.diff(table.head(table.numbers(column))) > 0):  # As a drive's does not.
             raise DataError(f"it is a spectrum, by {column}, and a node takes samples in time. Export the waveform")
         if (is_text := table.kinds[column.index] == Kind.TEXT) or column.identifies:

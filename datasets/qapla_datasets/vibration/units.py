@@ -11,7 +11,7 @@ from qapla_datasets.notes import Notes
 from qapla_datasets.units import STANDARD_GRAVITY
 
 GRAVITY = {"g": 1.0, "m/s²": STANDARD_GRAVITY, "mm/s²": 1000 * STANDARD_GRAVITY}  # 1,000 could be mg or counts.
-LARGEST_MEAN_G, LARGEST_OFFSET_G, LARGEST_WHOLE_RMS_G = 2.0, 200.0, 10.0
+LARGEST_MEAN_G, LARGEST_OFFSET_G, LARGEST_RMS_G, LARGEST_WHOLE_RMS_G = 2.0, 200.0, 50.0, 10.0
 
 
 class Scale(Enum):
@@ -33,7 +33,8 @@ def settle_scale(
     if shown and stated is None:
         notes.say(f"The recording states no unit, but its mean is gravity in {shown} (--g-per-unit).")
         return 1 / GRAVITY[shown], Scale.KNOWN
-    if stated is None and mean < LARGEST_MEAN_G and (np.any(finite % 1) or not np.any(finite)):
+    may_be_g = np.any(finite % 1) and finite.std() < LARGEST_RMS_G
+    if stated is None and mean < LARGEST_MEAN_G and (may_be_g or not np.any(finite)):
         notes.say("The recording states no unit and was taken to be in g (--g-per-unit).")
         return 1.0, Scale.ASSUMED
     if stated is None or math.isnan(stated):
