@@ -26,6 +26,11 @@ add_subdirectory(device/core/nn)
 # The engine's objects, since a link with its archive would drop what only Python calls.
 add_library(qapla MODULE ${QAPLA_CORE_SOURCES} ${HOST_SOURCES} $<TARGET_OBJECTS:qapla_nn>)
 set_target_properties(qapla PROPERTIES C_STANDARD 11 C_EXTENSIONS OFF PREFIX lib SUFFIX .so)
+# The learners call small functions in other files for every bin of a spectrum.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT CAN_INLINE_ACROSS_FILES)
+set_target_properties(qapla PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${CAN_INLINE_ACROSS_FILES})
+target_compile_options(qapla PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 target_include_directories(qapla PRIVATE device/core device)
 target_link_libraries(qapla PRIVATE qapla::nn Threads::Threads)
 

@@ -8,11 +8,16 @@
 enum { QUARTER_TURN = QAPLA_FFT_MAX_POINTS / 4 };
 
 void qapla_fft_init(qapla_fft *fft) {
-    for (unsigned i = 0; i <= QUARTER_TURN; i++)
-        fft->sines[i] = sinf(QAPLA_PI / 2 * (float)i / QUARTER_TURN);
     fft->reversed[0] = 0;
     for (unsigned i = 1; i < QAPLA_FFT_MAX_POINTS; i++)
         fft->reversed[i] = (uint16_t)(fft->reversed[i / 2] / 2 + i % 2 * QAPLA_FFT_MAX_POINTS / 2);
+    fft->twiddle_real[0] = 1;
+    fft->twiddle_imaginary[0] = 0;
+    for (unsigned angle = 1; angle < QUARTER_TURN; angle++) {
+        const float sine = sinf(QAPLA_PI / 2 * (float)angle / QUARTER_TURN);
+        fft->twiddle_real[fft->reversed[4 * (QUARTER_TURN - angle)]] = sine;
+        fft->twiddle_imaginary[fft->reversed[4 * angle]] = -sine;
+    }
 }
 
 size_t qapla_fft_points(size_t samples) {
@@ -42,6 +47,7 @@ static void apply_window(qapla_fft *fft, size_t samples, size_t points) {
         sines[lane] = sinf(((float)lane + 0.5f) * step);
     }
     for (size_t at = 0; at < samples; at += QAPLA_SUM_LANES) {
+        QAPLA_AS_ONE_VECTOR
         for (unsigned lane = 0; lane < QAPLA_SUM_LANES; lane++) {
             fft->first[at + lane] = (fft->first[at + lane] - first_mean) * scale * (1 - cosines[lane]);
             fft->second[at + lane] = (fft->second[at + lane] - second_mean) * scale * (1 - cosines[lane]);
@@ -69,6 +75,7 @@ static inline void split_in_four(quarter_block real_a, quarter_block real_b, qua
                                  quarter_block imaginary_a, quarter_block imaginary_b, quarter_block imaginary_c,
                                  quarter_block imaginary_d, size_t count, complex_float turn) {
     const complex_float twice = times(turn, turn), thrice = times(twice, turn);
+    QAPLA_AS_ONE_VECTOR
     for (size_t i = 0; i < count; i++) {
         const complex_float a = {real_a[i], imaginary_a[i]};
         const complex_float b = times((complex_float){real_b[i], imaginary_b[i]}, turn);
@@ -85,6 +92,14 @@ static inline void split_in_four(quarter_block real_a, quarter_block real_b, qua
     }
 }
 
+static inline void split_blocks(qapla_fft *fft, size_t points, size_t n) {
+    for (size_t block = 0; block < points / (4 * n); block++) {
+        float *real = fft->first + 4 * n * block, *imaginary = fft->second + 4 * n * block;
+        split_in_four(real, real + n, real + 2 * n, real + 3 * n, imaginary, imaginary + n, imaginary + 2 * n,
+                      imaginary + 3 * n, n, (complex_float){fft->twiddle_real[block], fft->twiddle_imaginary[block]});
+    }
+}
+
 /* Radix 4, in the form that reads each block in order with one twiddle, which suits both a cache and vectors. It leaves
  * each bin at the index that has its bits reversed. */
 static void transform(qapla_fft *fft, size_t points) {
@@ -94,18 +109,15 @@ static void transform(qapla_fft *fft, size_t points) {
         split_in_two(fft->first, length);
         split_in_two(fft->second, length);
     }
-    for (size_t n = length / 4; n > 0; n /= 4) {
-        for (size_t block = 0; 4 * n * block < points; block++) {
-            const unsigned angle = fft->reversed[4 * block];
-            float *real = fft->first + 4 * n * block, *imaginary = fft->second + 4 * n * block;
-            split_in_four(real, real + n, real + 2 * n, real + 3 * n, imaginary, imaginary + n, imaginary + 2 * n,
-                          imaginary + 3 * n, n, (complex_float){fft->sines[QUARTER_TURN - angle], -fft->sines[angle]});
-        }
-    }
+    for (size_t n = length / 4; n > 4; n /= 4)
+        split_blocks(fft, points, n);
+    /* The shortest blocks are named, so that a compiler can unroll them and take several at once. */
+    split_blocks(fft, points, 4);
+    split_blocks(fft, points, 1);
 }
 
-void qapla_fft_add_powers(qapla_fft *fft, size_t samples, size_t points, float weight, float *first_powers,
-                          float *second_powers) {
+QAPLA_WIDE void qapla_fft_add_powers(qapla_fft *fft, size_t samples, size_t points, float weight, float *first_powers,
+                                     float *second_powers) {
     if (!second_powers)
         memset(fft->second, 0, samples * sizeof(float));
     apply_window(fft, samples, points);

@@ -12,7 +12,8 @@ enum { QAPLA_FFT_MAX_POINTS = 8192 };
 
 typedef struct {
     float first[QAPLA_FFT_MAX_POINTS], second[QAPLA_FFT_MAX_POINTS]; /* the real and the imaginary part */
-    float sines[QAPLA_FFT_MAX_POINTS / 4 + 1];                       /* of a quarter turn */
+    /* A quarter turn, in the order in which the blocks need it. */
+    float twiddle_real[QAPLA_FFT_MAX_POINTS / 4], twiddle_imaginary[QAPLA_FFT_MAX_POINTS / 4];
     uint16_t reversed[QAPLA_FFT_MAX_POINTS]; /* each index with its bits in the opposite order */
 } qapla_fft;
 

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { TAPS_PER_OUTPUT = 8, MOST_DECIMATION = 64, LONGEST_SEGMENT = QAPLA_FFT_MAX_POINTS * 3 / 4 };
+enum { OUTPUTS_AT_ONCE = 4, TAPS_PER_OUTPUT = 8, MOST_DECIMATION = 64, LONGEST_SEGMENT = QAPLA_FFT_MAX_POINTS * 3 / 4 };
 
 typedef struct {
     size_t factor, tap_count;
@@ -27,12 +27,17 @@ static void design_decimator(decimator *filter, const qapla_vibration_burst *bur
         filter->taps[i] /= sum;
 }
 
+/* Several outputs share each load of a tap, and their sums do not wait for each other. The last group may overlap. */
 static void decimate(const decimator *filter, const float *samples, size_t count, float *decimated) {
-    for (size_t i = 0; i < count; i++, samples += filter->factor) {
-        float sum = 0;
-        for (size_t tap = 0; tap < filter->tap_count; tap++)
-            sum += filter->taps[tap] * samples[tap];
-        decimated[i] = sum;
+    for (size_t next = 0; next < count; next += OUTPUTS_AT_ONCE) {
+        const size_t first = at_most(next, count - OUTPUTS_AT_ONCE);
+        float sums[OUTPUTS_AT_ONCE] = {0};
+        const float *sample = samples + first * filter->factor;
+        for (size_t tap = 0; tap < filter->tap_count; tap++, sample++)
+            for (size_t output = 0; output < OUTPUTS_AT_ONCE; output++)
+                sums[output] += filter->taps[tap] * sample[output * filter->factor];
+        for (size_t output = 0; output < OUTPUTS_AT_ONCE; output++)
+            decimated[first + output] = sums[output];
     }
 }
 

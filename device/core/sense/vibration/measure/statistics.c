@@ -13,7 +13,7 @@ float qapla_db_from_power(float power) {
 }
 
 /* Summing round the first value keeps gravity from swamping a faint signal. */
-float qapla_mean(const float *values, size_t count) {
+QAPLA_WIDE float qapla_mean(const float *values, size_t count) {
     float sums[QAPLA_SUM_LANES] = {0}, sum = 0;
     size_t i = 0;
     for (; i + QAPLA_SUM_LANES <= count; i += QAPLA_SUM_LANES)

@@ -3,6 +3,7 @@
 #define QAPLA_SENSE_VIBRATION_STATISTICS_INTERNAL_H
 
 #include "sense/statistics_internal.h"
+#include "sense/wide_internal.h"
 
 /* A long sum is kept in so many parts, so that no step waits for the one before it. */
 enum { QAPLA_SUM_LANES = 8 };
