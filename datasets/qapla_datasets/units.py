@@ -47,6 +47,9 @@ UNIT_SHAPE = re.compile(r"[(\[].*[)\]]|\S{0,4}[/%°^]\S{0,4}|deg.{0,6}|units?|ut
 NO_UNIT = re.compile(  # A range such as ±2 g, a sensitivity such as mV/g, and the words of `Motor in S`.
     r"(±|\+/?-) ?[\d.]+ ?g\b|/ ?(m?g\b|\(?m ?/ ?s\^?2)|(?<!vel)[ _](in|m)[ _]s(ec)?(?![a-z]|[\W_]{0,2}[12s])"
 )
+MULTIPLE = re.compile(
+    r"(?<![\d.,±])(0[.,]0*1|1/\d+|10\^?-\d) ?(m?g\b|m/s)|(\bg|/s\^?2) ?[x*\N{MULTIPLICATION SIGN}] ?10"
+)
 TENSION = r"tensi[oó]|matric|suction|water ?potential|watermark|irrometer|saugspannung|zuigspanning"
 TENSION += r"|ψ|^psi\b|\bsw[pt]\b"
 DEPTH = re.compile(r'(\d+(?:[.,]\d+)?)[ _]?(cm|mm|m(?![3^/])|inch(?:es)?|in|")(?![a-z])')
@@ -91,6 +94,8 @@ def headed_g(column: Column) -> float | None:
     """None if it states no unit, and NaN if that is no unit of acceleration."""
     is_acceleration = "acc" in column.name.casefold()
     column = replace(column, name=NO_UNIT.sub(" ", folded(column.name)))
+    if MULTIPLE.search(column.name_and_unit):  # As in (0.01 g) or (g x 1000), which may be meant either way round.
+        return math.nan
     units = {*G, *SIGNALS} if is_acceleration else {*G, *SIGNALS, *VELOCITIES, "mm"}
     places = _places(column, units, r"([xyz] )?(acc\w*|vib\w*|amplitude|velocity|displacement)")
     # No label beside it, such as (Pump G) or (V) for vertical, outweighs a length per second or a g that stands alone.

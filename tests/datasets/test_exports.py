@@ -229,7 +229,9 @@ def test_dates_that_cannot_be_true_are_refused(write):
     [
         ("Time zone: UTC-05:00\ntime,moisture", False),
         ("latitude,timezone,timezone_abbreviation\n41.9,America/Chicago,GMT-5\n\ntime,moisture", False),
-        ("latitude,timezone,timezone_abbreviation\n41.9,America/Chicago,CDT\n\ntime,moisture", True),
+        ("latitude,timezone,timezone_abbreviation\n41.9,America/Chicago,CDT\n\ntime,moisture", False),
+        ("date (America/Chicago),moisture", False),
+        ("Time zone,CDT\ntime,moisture", True),
         ("Date-Time (CDT),moisture", True),
     ],
 )
@@ -324,3 +326,63 @@ def test_readings_that_fall_when_watered_are_not_played_upside_down(write):
     assert "--inverted" in qapla("replay", "soil", path).stderr
     assert "noticed 3 waterings" in qapla("replay", "soil", path, "--inverted").stdout
     assert qapla("replay", "soil", path, "--unit", "raw").exit_code == 0
+
+
+def test_an_hour_with_a_zone_in_its_name_is_part_of_the_date(write):
+    path = write("Date,Hour (PST),moisture", ["2024-05-28"] * 3, ["0100", "0200", "0300"], [30] * 3)
+    log = read_soil_log(path, SoilOptions(time_zone=ZoneInfo("Etc/GMT+8")), Notes())
+    assert log.times_s.tolist() == [datetime(2024, 5, 28, hour, tzinfo=UTC).timestamp() for hour in (9, 10, 11)]
+
+
+@pytest.mark.parametrize("probes", ["ab", "abc", "abcde"])
+def test_probes_that_report_in_turn_are_not_played_as_one(write, probes):
+    rows = [(1_720_000_000 + 3600 * h + 60 * n, p, 20 + 4 * n - h / 50) for h in HOURS for n, p in enumerate(probes)]
+    path = write("ts,mac,moisture", *zip(*rows, strict=True))
+    with pytest.raises(DataError, match="--where 'mac=b'"):
+        read_soil_log(path, SoilOptions(), Notes())
+    assert read_soil_log(path, SoilOptions(where=("mac=b",)), Notes()).moisture == pytest.approx(24 - HOURS / 50)
+
+
+def test_a_coarse_probe_that_flickers_is_one_probe(write):
+    assert len(hourly_soil(write, "moisture", 9 + HOURS % 2).moisture) == len(HOURS)
+
+
+@pytest.mark.parametrize("name", ["Moisture setpoint", "moisture_alarm"])
+def test_a_controllers_setting_is_no_reading(write, name):
+    assert soil(write, f"{name},VWC", 40, 30)[0] == 30
+
+
+def test_fahrenheit_under_a_heading_of_celsius_is_questioned(write):
+    with pytest.raises(DataError, match="--temperature-unit c or f"):
+        soil(write, "moisture,soil temp (°C)", 30, 64)
+
+
+@pytest.mark.parametrize("unit", ["0.01 g", "g x 1000", "1/64 g", "10^-3 m/s2"])
+def test_a_multiple_of_a_unit_is_not_that_unit(write, unit):
+    assert read(write(f"time (s),z ({unit})", TIMES_S, 100 * WAVE_G))[2] == Scale.UNKNOWN
+
+
+def test_an_axis_beside_one_at_a_thousand_is_not_assumed_to_be_in_g(write):
+    path = write("time (s),x,y,z", TIMES_S, 10 * WAVE_G, 10 * WAVE_G, 1000 + 10 * WAVE_G)
+    assert read(path, column="x")[2] == Scale.UNKNOWN
+
+
+def test_counts_that_have_lost_their_sign_are_refused(write):
+    with pytest.raises(DataError, match="without their sign"):
+        read(write("time (s),z", TIMES_S, (4096 * WAVE_G).astype(int) % 2**16), g_per_unit=1 / 4096)
+
+
+def test_another_sensors_rate_is_not_the_accelerometers(write):
+    assert read(write("Gyro sample rate: 100 Hz\nAccel sample rate: 400 Hz\nz (g)", WAVE_G)) == RIGHT
+
+
+@pytest.mark.parametrize("header", ["Latest: Time (s),Latest: Z (g)", "Time (s) Run #1,Z (g) Run #1"])
+def test_a_runs_label_hides_no_time(write, header):
+    assert read(write(header, TIMES_S, WAVE_G)) == RIGHT
+
+
+def test_a_channel_is_not_timed_by_anothers_clock(write):
+    path = write("Time (s),Mic (V),Time (s),Acc (g)", TIMES_S / 4, WAVE_G, TIMES_S, WAVE_G)
+    with pytest.raises(DataError, match="--time-column"):
+        read(path)
+    assert read(path, time_column="3") == RIGHT

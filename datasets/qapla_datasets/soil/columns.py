@@ -19,7 +19,7 @@ SAYS_SOIL = r"soil|boden|bodem|ground|substrat|\b(suelo|suolo|terreno|solo?|ts|s
 WEATHER = r"hum|luftfeucht|\b(rh|wind\w*|dew\w*|baro\w*)\b"
 AIR_TEMPERATURE = r"\b(air|ambient) ?t|\bt\w* ?air\b"
 ELSEWHERE = r"\bwater te?mp|\b(tank|enclosure|case|chip|mcu|room|inside)\b"
-NOT_A_READING = r"\b(flag|qc|quality|status|std|sd|units?|id)\b"
+NOT_A_READING = r"\b(flag|qc|quality|status|std|sd|units?|id|set ?point|threshold|target|alarm|alert)\b"
 NOT_THE_SOIL = (
     r"\b(aire?|aria|luft|ambient|outside|outdoor|indoor|sur|surface|leaf|canopy|dew|rain|precipitation|atmospheric"
     r"|barometric|vapou?r|vpd|panel|logger|battery|batt|cpu|board|internal|reference)\b"

@@ -10,6 +10,7 @@ from qapla_datasets.tables.readers import Reader, Values, distinct
 
 MOST_LABELS, FEW_RUNS = 250, 20
 DAYLIGHT_SAVING_S = 3600
+MOST_IN_TURN, FEWEST_TURNS, LONGEST_TURN_S = 6, 10, 2 * 3600
 
 
 def label_reader(column: Column) -> Reader:
@@ -50,6 +51,8 @@ def _is_mixed(times_s: Values, moisture: Values) -> bool:
     # The hour that autumn repeats, or a row logged twice, makes a few clashes or a short run of them.
     if len(clashes_s) > max(1, 0.05 * len(times_s)) and np.ptp(clashes_s) > DAYLIGHT_SAVING_S:
         return True
+    if _zigzags(times_s[order], moisture[order]):
+        return True
     # Probes stored one after another, whose clocks tick at different moments.
     steps_s = np.diff(times_s)
     newest_first = 2 * np.count_nonzero(steps_s < 0) > len(steps_s)
@@ -57,3 +60,16 @@ def _is_mixed(times_s: Values, moisture: Values) -> bool:
     run_of_row = np.r_[0, np.cumsum(turns)]
     alternations = np.count_nonzero((np.diff(run_of_row[order]) != 0) & ~same_time & ~same_value)
     return bool(run_of_row[-1] < FEW_RUNS and alternations > max(2 * FEW_RUNS, 0.1 * len(times_s)))
+
+
+def _zigzags(times_s: Values, moisture: Values) -> bool:
+    """Probes that report in turn leap from row to row, and each comes back to its level. No soil does so in hours."""
+    if len(times_s) < MOST_IN_TURN * FEWEST_TURNS or np.median(np.diff(times_s)) > LONGEST_TURN_S:
+        return False
+    leaps = np.abs(
+        [moisture[MOST_IN_TURN:] - moisture[MOST_IN_TURN - lag : -lag] for lag in range(1, MOST_IN_TURN + 1)]
+    )
+    finest = np.diff(np.unique(moisture)).min(initial=np.inf)  # A coarse probe flickers by this much.
+    return bool(
+        np.median(leaps[0]) > max(20 * np.median(leaps.min(axis=0)), 5 * finest, 0.05 * abs(np.median(moisture)))
+    )

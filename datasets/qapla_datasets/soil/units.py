@@ -78,7 +78,9 @@ def in_celsius(
     is_marked = stated in DEGREES or "f" in map(phrase, [column.unit, *heading_parts(column.name)[1:]])
     too_cold = not told and scale == "f" and usual < COLDEST_USUAL_F and not is_marked
     rows = [each[np.isfinite(values)] for each in (times_s, values, moisture)]
-    if too_cold or (not stated and scale == "c" and (_may_be_freezing_f(*rows[:2]) or _may_be_frozen_f(*rows))):
+    too_hot = not told and scale == "c" and HOTTEST_USUAL_C < usual < HOTTEST_SOIL_C
+    in_doubt = not stated and scale == "c" and (_may_be_freezing_f(*rows[:2]) or _may_be_frozen_f(*rows))
+    if too_cold or too_hot or in_doubt:
         raise DataError(f"{column} reads about {usual:g}, which may be °C or °F. Pass --temperature-unit c or f")
     if scale == "c" or (scale == "k" and usual < COLDEST_K):  # K is also a type of thermocouple.
         if not stated:
@@ -116,7 +118,7 @@ def falls_when_watered(times_s: Values, moisture: Values) -> bool:
     """Soil is wetted suddenly and dries slowly. A tension or a capacitive probe's count shows that upside down."""
     starts = np.unique((times_s - times_s[0]) // STEP_S, return_index=True)[1]
     steps = np.diff([np.median(part) for part in np.split(moisture, starts[1:])])
-    if not len(steps := steps[steps != 0]):
+    if not len(steps := steps[steps != 0]) or np.abs(moisture).max() < 1:  # Neither is ever a fraction.
         return False
     sudden = steps[np.abs(steps) > SUDDEN_STEPS * np.median(np.abs(steps))]
     return bool(np.sum(sudden < 0) > max(1, 2 * np.sum(sudden > 0)) and np.mean(steps > 0) > DRYING_SHARE)

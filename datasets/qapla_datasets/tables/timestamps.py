@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 
-from qapla_datasets.columns import Column, listing, pick
+from qapla_datasets.columns import Column, listing, pick, words
 from qapla_datasets.errors import DamagedError, DataError
 from qapla_datasets.tables.cells import Kind
 from qapla_datasets.tables.dates import DATE_ORDERS, ambiguous_zone, parse_dates, shape_of, spelling_of
@@ -132,9 +133,10 @@ def _in_days(cell: str) -> timedelta:
 
 
 def _zone_in(name: str) -> tzinfo | None:
-    """As in a column called `Date Time, GMT-05:00` or `timestamp (-0700)`."""
+    """As in a column called `Date Time, GMT-05:00`, `timestamp (-0700)` or `date (Europe/Rome)`."""
     if not (zone := re.search(ZONE_IN_A_NAME, name)):
-        return None
+        place = re.search(r"\b(A[fmstu]\w+|Europe|Indian|Pacific)/[\w/-]+", name)
+        return ZoneInfo(place[0]) if place and place[0] in available_timezones() else None
     offset = timedelta(hours=int(zone[2] or 0), minutes=int(zone[3] or 0))
     return timezone(-offset if zone[1] == "-" else offset)
 
@@ -188,7 +190,8 @@ def _is_bare_clock(column: Column, day: Column) -> bool:
     if column is day or not all(re.fullmatch(r"\d{1,6}|0[.,]\d+", cell) for cell in cells):
         return False
     if column.name:
-        return bool(column.words) and column.words <= TIME_WORDS | HOURS | {"local", "lst"}
+        name = set(words(re.sub(ZONE_ABBREVIATION, "", column.name)))
+        return bool(name) and name <= TIME_WORDS | HOURS | {"local", "lst"}
     return column.index == day.index + 1 and {len(cell) for cell in cells} == {4} and min(cells) < "1000"
 
 

@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from qapla_datasets.columns import Column, pick, words
+from qapla_datasets.columns import Column, listing, pick, words
 from qapla_datasets.errors import DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.tables.cells import Kind
@@ -31,13 +31,16 @@ STATED = re.compile(
     r'[\s"]*[(\[_]?(?P<before>k?hz|[mμu]?s)?[)\]]?[\s":=;,]+(?P<number>\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)'
     r'[\s";,]*(?P<after>k?hz|k?s/s|[mμu]?s\b)?(?(rate)(?:[\s";,]*$|(?<=hz)\.))'
 )
+RUN_LABEL = re.compile(r"^(Latest|(Run|Data Set) \d+):|Run #\d+$")  # As Vernier and PASCO add to every name.
+OTHER_SENSOR = re.compile(r"(?i)\W*(gyr|magnet|mag\b|baro|temp|gps)(?!.*acc)")
 
 Blocks = Iterator[list[Values]]  # The samples of many rows, and then their times by each clock.
 
 
 def stated_rate_hz(table: Table) -> float | None:
     """From a rate or a step among the details above the data."""
-    for stated in filter(None, (STATED.search(line[:200]) for line in table.details)):
+    details = (line[:200] for line in table.details if not OTHER_SENSOR.match(line))
+    for stated in filter(None, map(STATED.search, details)):
         unit, number = (stated["after"] or stated["before"] or "").casefold(), float(stated["number"].replace(",", "."))
         if unit in SECONDS or not stated["rate"]:
             rate_hz = float(f"{1 / (number * SECONDS.get(unit, 1)):.6g}") if number else 0
@@ -143,7 +146,8 @@ def names_elapsed_time(column: Column) -> bool:
         column.name_and_unit
     ):  # An oscilloscope's. Later, it is part of a clock.
         return True
-    return bool(column.words - {"sample", "s", "in", *LONG_TIMES_S}) and column.words <= allowed
+    name = set(words(RUN_LABEL.sub("", column.name)))
+    return bool(name - {"sample", "s", "in", *LONG_TIMES_S}) and name <= allowed
 
 
 def _elapsed_column(table: Table) -> Column | None:
@@ -152,6 +156,9 @@ def _elapsed_column(table: Table) -> Column | None:
     else:  # Beside a date, a column called just `time` is the time of day.
         dated = bool(table.columns_of(Kind.DATE))
         named = [c for c in table.columns if names_elapsed_time(c) and (headed_seconds(c) or not dated)]
+    twins = [column for column in named if RUN_LABEL.sub("", column.name) == RUN_LABEL.sub("", named[0].name)]
+    if len({column.examples[:9] for column in twins if column.examples}) > 1:
+        raise DataError(f"its channels have times of their own. Choose yours with --time-column:{listing(twins)}")
     for column in (column for column in named if table.kinds[column.index] == Kind.NUMBER and column.examples):
         # After ten minutes, a board's microseconds look like Unix seconds, and only their heading tells them apart.
         is_unix = is_unix_time(column.typical)

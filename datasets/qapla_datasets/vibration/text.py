@@ -21,7 +21,7 @@ from qapla_datasets.units import headed_g
 from qapla_datasets.vibration import sample_clock
 from qapla_datasets.vibration.channel import MIN_BURST_SAMPLES, Channel, Piece, choose_signal
 
-MOST_SENSORS, FASTEST_TREND_HZ = 16, 100
+MOST_SENSORS, FASTEST_TREND_HZ, RISES = 16, 100, {1}
 LEVEL_WORDS = frozenset({"rms", "peak", "overall", "kurtosis", "crest"})
 SMALLEST_CODE = min(map(abs, MISSING_CODES))
 
@@ -51,13 +51,15 @@ def _down_a_column(table: Table, options: VibrationOptions) -> Channel:
     if table.kinds[column.index] not in (Kind.NUMBER, Kind.MISSING):
         word = next((cell for cell in column.examples if kind_of(cell) != Kind.NUMBER), "")[:40]
         raise DataError(f"{column} does not hold numbers, but {word!r}. {another}")
-    if _counts_up(table, column) and any(_swings(table, each) for each in numeric):
+    if _directions(table, column) == RISES and any(len(_directions(table, each)) > 1 for each in numeric):
         raise DataError(f"{column} only counts up, as a time or a row's number does. {another}")
     _refuse_other_rows(table, [each for each in table.columns if each not in (column, *timing)])
     scale = None if options.g_per_unit else headed_g(table.under_details(column))
     first = [Reader(table.columns[:1], _no_words, True)] if not clocks and table.kinds[0] == Kind.NUMBER else []
     blocks = (block[: 1 + len(clocks)] for block in table.read([table.numbers(column), *clocks, *first]))
     blank = np.isnan(head := table.head(table.numbers(column)))
+    if _has_lost_its_sign(head):
+        raise DataError(f"{column} leaps between 0 and 65,535, as counts without their sign do. Save them signed")
     if clocks and len(numeric) > 1 and blank.mean() > 0.45 and np.count_nonzero(np.diff(blank)) > MIN_BURST_SAMPLES:
         table.notes.say(f"Rows with nothing in {column} were taken to be another sensor's, and were left out.")
         blocks = ([each[own] for each in block] for block in blocks if (own := ~np.isnan(block[0])).any())
@@ -65,6 +67,12 @@ def _down_a_column(table: Table, options: VibrationOptions) -> Channel:
     if column.words & LEVEL_WORDS and not np.any(head < 0) and (options.rate_hz or rate_hz or 0) < FASTEST_TREND_HZ:
         raise DataError(f"{column} holds a level for each moment, and a node takes the samples. Export the waveform")
     return Channel(_pieces(table, checked), str(column), rate_hz, scale, at_rest=_size_at_rest(table, numeric, column))
+
+
+def _has_lost_its_sign(samples: Values) -> bool:
+    """Read without its sign, a count of -5 is 65,531. The code 65,535 is no such count."""
+    low, middle, high = np.histogram(samples[np.isfinite(samples)], [0, 0x4000, 0xC000, 0xFFFE])[0]
+    return bool(min(low, high) > len(samples) / 20 and not middle and not np.any(samples < 0))
 
 
 def _no_words(cells: Values) -> Values:
@@ -76,27 +84,21 @@ def _no_words(cells: Values) -> Values:
 
 def _likely_signals(table: Table, numeric: list[Column]) -> list[Column]:
     if len(numeric) == 2:
-        numeric = [column for column in numeric if not _counts_up(table, column)]
+        numeric = [column for column in numeric if _directions(table, column) != RISES]
     named = [column for column in table.columns if re.search("acc(?!uracy)|vib", column.name, re.IGNORECASE)]
     misspelled = [column for column in named if re.search(r"\d[.,]\d", "".join(column.examples[:9]))]
     return [column for column in named if column in numeric] or misspelled or numeric
 
 
-def _counts_up(table: Table, column: Column) -> bool:
-    """As a row number or a time does, and no vibration."""
-    steps = np.diff(table.first_numbers([column]), axis=0)
-    return bool(np.any(steps > 0) and np.all(steps >= 0))
-
-
-def _swings(table: Table, column: Column) -> bool:
-    steps = np.diff(table.first_numbers([column]), axis=0)
-    return bool(np.any(steps > 0) and np.any(steps < 0))
+def _directions(table: Table, column: Column) -> set[float]:
+    """The signs of its first steps. A vibration has both, and a row's number or a time only rises."""
+    return set(np.sign(np.diff(table.first_numbers([column]).ravel())).tolist()) - {0}
 
 
 def _refuse_other_rows(table: Table, others: list[Column]) -> None:
     """Rows that are not one sensor's samples in order of time."""
     for column in others:
-        is_frequency = re.fullmatch(r"f(req\w*)? hz|freq(uency)?", phrase(column.name_and_unit))
+        is_frequency = re.fullmatch(r"(f(req\w*)? )?(hz|cpm)|freq(uency)?", phrase(column.name_and_unit))
         if is_frequency and np.all(np.diff(table.head(table.numbers(column))) > 0):  # As a drive's does not.
             raise DataError(f"it is a spectrum, by {column}, and a node takes samples in time. Export the waveform")
         if (is_text := table.kinds[column.index] == Kind.TEXT) or column.identifies:
@@ -110,7 +112,7 @@ def _refuse_other_rows(table: Table, others: list[Column]) -> None:
 def _size_at_rest(table: Table, numeric: list[Column], column: Column) -> float | None:
     """Of the mean of three axes, if the column is one of just three whose names differ at most in x, y and z."""
     alike = [c for c in numeric if re.sub("[xyz]", "", c.name_and_unit) == re.sub("[xyz]", "", column.name_and_unit)]
-    axes = [each for each in alike if not _counts_up(table, each)] if len(alike) in (3, 4) else []
+    axes = [each for each in alike if _directions(table, each) != RISES] if len(alike) in (3, 4) else []
     rows = table.first_numbers(axes) if len(axes) == 3 and column in axes else ()
     return math.hypot(*np.median(rows, axis=0)) if len(rows) else None
 

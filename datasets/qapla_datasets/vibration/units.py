@@ -33,7 +33,7 @@ def settle_scale(
     if shown and stated is None:
         notes.say(f"The recording states no unit, but its mean is gravity in {shown} (--g-per-unit).")
         return 1 / GRAVITY[shown], Scale.KNOWN
-    may_be_g = np.any(finite % 1) and finite.std() < LARGEST_RMS_G
+    may_be_g = np.any(finite % 1) and finite.std() < LARGEST_RMS_G and (at_rest or 0) < 2 * LARGEST_MEAN_G
     if stated is None and mean < LARGEST_MEAN_G and (may_be_g or not np.any(finite)):
         notes.say("The recording states no unit and was taken to be in g (--g-per-unit).")
         return 1.0, Scale.ASSUMED
