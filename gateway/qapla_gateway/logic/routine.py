@@ -21,7 +21,7 @@ ALL_DAY_SEEN_FOR_S = 3 * DAY_S
 LEAST_OVERRUN_S = 4 * HOUR_S
 EXTRA_RUN_EXCUSES_S = 36 * HOUR_S  # As rain does, for a timer that senses it.
 LONGEST_PERIOD_DAYS, LEAST_RUNS, NEIGHBOURS = 14, 4, 7
-LEAST_SHARE_ON_TIME, ALL_DAY_SHARE = 0.55, 0.9
+LEAST_SHARE_ON_TIME, ALL_DAY_SHARE, SLIPPED_SHARE = 0.55, 0.9, 0.2
 RELEARNING_S, LEAST_PAUSE_WHILE_RELEARNING_DAYS = 4 * WEEK_S, 4
 WEEKDAYS = ("Thursday", "Friday", "Saturday", "Sunday", "Monday", "Tuesday", "Wednesday")  # From 1 January 1970.
 
@@ -43,6 +43,7 @@ class Rhythm(NamedTuple):
     times_s: list[float]
     period_days: int
     remainders: set[int]
+    slips: bool  # Its days have moved before, as those of a controller that waters by need do.
 
     def next_after(self, moment: float, passing_over: list[Span]) -> float:
         days = (day for day in count(int(moment // DAY_S) - 1) if day % self.period_days in self.remainders)
@@ -80,7 +81,7 @@ def expect(runs: list[Span], unheard: list[Span], running: bool, was_regular_at:
     if rhythm:
         after = max(_local(began) + ON_TIME_S, _local(ended))
         due, judged = rhythm.next_after(after, excused), rhythm.next_after(after, excused + unknown)
-        routine = Routine(str(rhythm), _unix(due), _unix(judged) + GRACE_S, is_regular=True)
+        routine = Routine(str(rhythm), _unix(due), _unix(judged) + rhythm.slips * DAY_S + GRACE_S, is_regular=True)
     elif relearning:
         pauses = [start - end for (_, end), (start, _) in pairwise(runs[-2 * NEIGHBOURS :])]
         days = min(max(int(max(pauses, default=0) / DAY_S) + 2, LEAST_PAUSE_WHILE_RELEARNING_DAYS), LONGEST_PERIOD_DAYS)
@@ -137,7 +138,9 @@ def _learn(starts: list[float], unheard: list[Span]) -> tuple[Rhythm | None, lis
     _, period, remainders = min(fits)
     if days[-1] % period not in remainders:
         excused.append((starts[-1], starts[-1] + EXTRA_RUN_EXCUSES_S))
-    return Rhythm(times_s, period, remainders), excused
+    on_other_days = sum(ran and day % period not in remainders for day, ran in came.items())
+    slips = period != 7 and on_other_days > max(SLIPPED_SHARE * sum(came.values()), 1)  # One may have been rain.
+    return Rhythm(times_s, period, remainders, slips), excused
 
 
 def _usual_hours(starts: list[float]) -> list[float]:

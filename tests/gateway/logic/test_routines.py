@@ -161,6 +161,13 @@ def test_a_plot_is_never_late_while_its_soil_stays_moist(farm, every):
     assert not play(farm, range(30), in_a_wet_spell)
 
 
+@pytest.mark.parametrize(("last_gap_days", "late_days"), [(5, []), (9, [46, 47, 48, 49, 50])])
+def test_a_controller_that_has_slipped_a_day_before_may_do_so_again(farm, last_gap_days, late_days):
+    days = [0, 6, 11, 16, 21, 25, 29, 33, 37, 41]
+    late = play(farm, range(42 + last_gap_days), plot(runs_on([*days, 41 + last_gap_days])))
+    assert sorted({(time - HOUR_S - at(0)) // DAY_S for time in late}) == late_days
+
+
 def test_rain_excuses_the_next_watering(farm):
     waterings = sorted(runs_on({*range(16)} - {11}) + runs_on([10], [17]))
     assert not play(farm, range(16), plot(waterings))
