@@ -127,36 +127,6 @@ static void find_lines(qapla_vibration *learner, qapla_observation *seen) {
     seen->first_high_band = 1 + at_most(last_low_band, MOST_LOW_BANDS);
 }
 
-/* What comes through the ground leaves the high bands to the sensor's own noise. So may a motor that has lost its belt,
- * but that still has its own line. Until there is a baseline, only the machine's loudest running is known. */
-static bool comes_from_outside(qapla_vibration *learner, const examination *found, float last_idling_hz) {
-    const qapla_levels *levels = &learner->watch.levels;
-    const qapla_spectrum *spectrum = &found->seen.reading.spectrum;
-    const qapla_symptoms *symptoms = &learner->work.slow;
-    float line_hz = found->seen.orders.line_hz;
-    if (!qapla_levels_has_quiet_floor(levels, &learner->bands, spectrum))
-        return false;
-    if (!found->is_assessed || learner->watch.commissioning.open)
-        return found->seen.orders.is_resolved && isnan(line_hz) &&
-               qapla_spectrum_total_power(spectrum) * qapla_power_from_db(DOUBLE_DB) < levels->running_power;
-    if (2 * fminf(symptoms->fall_db, learner->work.sudden.fall_db) < GROSS_CHANGE_DB)
-        return false;
-    if (found->seen.combs.knows_own_lines)
-        line_hz = qapla_own_lines_tone_hz(&learner->knowledge.own_lines, &learner->work.narrowband,
-                                          &learner->work.prominence);
-    if (isnan(line_hz))
-        return true;
-    /* A drive has a speed for any line. But its motor holds that speed, and a passing engine does not. */
-    learner->watch.idling_hz = line_hz;
-    const bool has_drive = learner->knowledge.own_lines.count > MOST_STEPPED_SPEEDS;
-    if (has_drive && fabsf(line_hz - last_idling_hz) > SAME_SPEED_SHARE * line_hz && !learner->watch.journal.alarm)
-        return true;
-    /* The motor runs faster without its load, and at which of its speeds is not known. */
-    const unsigned band = qapla_band_at(&learner->bands, line_hz / learner->rate_hz);
-    return symptoms->change_db[band] < -MOTOR_LINE_DB ||
-           spectrum->db[band] > qapla_memory_loudest_near_db(&learner->knowledge.baseline, band) + TIGHT_RISE_DB;
-}
-
 /* Two healthy states may differ only in the high bands, which the transformer does not see, as before and after a
  * sensor was moved. So what seems damage is compared again, with the one state that it is most like in those bands,
  * which no engine close by disturbs. */
@@ -328,8 +298,9 @@ static void learn_or_judge(qapla_vibration *learner, const examination *found, q
 
 static void examine(qapla_vibration *learner, const qapla_vibration_burst *burst, examination *found) {
     watch_state *watch = &learner->watch;
-    const float last_kurtosis = watch->last.kurtosis, last_idling_hz = watch->idling_hz;
-    watch->idling_hz = 0;
+    const float last_kurtosis = watch->last.kurtosis;
+    const qapla_source last_source = watch->source;
+    watch->source = (qapla_source){0};
     watch->last = UNMEASURED;
     watch->last.sensor = sense(learner, burst, &watch->levels, found);
     /* A machine that always shakes in fits was as peaky in its last burst. */
@@ -346,8 +317,9 @@ static void examine(qapla_vibration *learner, const qapla_vibration_burst *burst
     qapla_symptoms_find(&found->seen, NULL, &learner->work.slow);
     if ((!watch->commissioning.open || watch->is_checking_repair) && qapla_vibration_knows_machine(learner))
         assess(learner, found);
-    found->running = !comes_from_outside(learner, found, last_idling_hz);
-    watch->idling_hz = found->running && watch->idling_hz == 0 ? NAN : watch->idling_hz;
+    const float score = found->is_assessed ? fmaxf(found->slow.score, found->sudden.score) : NAN;
+    watch->source = qapla_source_of(learner, &found->seen, score, &last_source);
+    found->running = !watch->source.is_outside;
 }
 
 /* A valve left half shut after a repair would be learned as normal. So the node forgets a repaired machine only when it

@@ -24,6 +24,13 @@ typedef struct {
     qapla_snapshot snapshot;
 } last_running_burst;
 
+/* Where a burst's shaking came from. All zeros if that was not in doubt. */
+typedef struct {
+    bool is_outside;
+    bool has_visitor; /* something from outside has been felt, and may still be there */
+    float line_hz;    /* that may have been the motor's; NAN if there was none */
+} qapla_source;
+
 /* The retained block. */
 typedef struct {
     qapla_vibration_journal journal;
@@ -41,7 +48,7 @@ typedef struct {
     qapla_alarm_name named;
     qapla_level_history high_history, low_history;
     uint32_t fingerprint;
-    float idling_hz; /* the last burst's line if it may have been the bare motor's; 0 if stopped, NAN under load */
+    qapla_source source; /* of the last burst */
     burst_measurement last;
     last_running_burst last_run;
 } watch_state;
@@ -74,6 +81,10 @@ static inline bool qapla_vibration_knows_machine(const qapla_vibration *learner)
 static inline bool qapla_vibration_is_suspect(const watch_state *watch) {
     return watch->journal.alarm || qapla_suspicion_warns(&watch->suspicion);
 }
+
+/* For a burst that shakes the sensor. `score` is NAN if it has not been compared with a baseline. */
+qapla_source qapla_source_of(const qapla_vibration *learner, const qapla_observation *seen, float score,
+                             const qapla_source *last);
 
 void qapla_vibration_drop_alarm(watch_state *watch);
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from qapla_datasets.simulated.pump import PumpFault
+from qapla_datasets.simulated.pump import Pump, PumpFault
 from qapla_datasets.simulated.surroundings import Disturbance
 from qapla_device.vibration_learner import Learner, Nameplate
 from tests.support.watched_pump import BURSTS_A_DAY, WatchedPump, closely_watched, scaled, states, with_tone
@@ -43,6 +43,21 @@ def test_a_tractor_beside_a_stopped_drive_is_not_its_bare_motor(seed):
     watched.run(40)
     watched.pump.disturbances.plant(Disturbance.TRACTOR, watched.time_s + 1)
     assert states(watched.run(72)) <= {"off", "normal"}
+
+
+@pytest.mark.parametrize("speeds", [1, 2])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_tractor_that_now_and_then_fires_at_a_stopped_motors_speed_raises_no_alarm(seed, speeds):
+    watched = closely_watched(seed, learn_bursts=BURSTS_A_DAY, hours_per_day=12, speeds=speeds, belt=seed % 2)
+    pump = watched.pump
+    watched.pump = Pump(seed, hours_per_day=0, samples=pump.samples, rate_hz=pump.rate_hz, belt=seed % 2)
+    watched.run(6)
+    watched.pump.disturbances.plant(Disturbance.TRACTOR, watched.time_s + 1)
+    assert "alarm" not in states(watched.run(48))
+    pump.disturbances.plant(Disturbance.TRACTOR, watched.time_s + 1)
+    watched.pump = pump
+    heard = [watched.run(1)[0].running for _ in range(BURSTS_A_DAY)]
+    assert sum(heard) >= 0.9 * BURSTS_A_DAY / 2
 
 
 @pytest.mark.parametrize("seed", range(3))
