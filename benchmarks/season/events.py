@@ -36,7 +36,11 @@ ALERTS: dict[str, tuple[str, ...]] = {
     NEW_LOAD: (),
     NEW_MOUNTING: ("alarm", "mounting"),
 }
-FOREWARNINGS: dict[str, str] = {PlotFault.BLOCKED_DRIPPER: "water_soon", PumpFault.IMBALANCE: "change"}
+FOREWARNINGS: dict[str, str] = {
+    PlotFault.BLOCKED_DRIPPER: "water_soon",
+    PumpFault.IMBALANCE: "change",
+    PumpFault.LOOSENESS: "change",
+}
 # For anything else, every name is wrong.
 TRUE_NAMES: dict[str, Finding] = {
     PumpFault.BEARING_WEAR: Finding.BEARING,

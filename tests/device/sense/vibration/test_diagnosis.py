@@ -205,3 +205,13 @@ def test_the_present_curves_come_beside_healthy_ones_of_the_same_speed():
         present, healthy = watched.learner.curves()
         near = np.abs(present.hz - shaft_hz) < 4
         assert 4 < present.spectrum_g[near].max() / healthy.spectrum_g[near].max() < 8
+
+
+def test_a_bearing_keeps_its_name_at_a_speed_where_it_strikes_at_twice_the_mains():
+    watched = WatchedPump(1, 144, samples=6400, belt=False, speeds=2, rpm=(1900, 3000))
+    slow_defect_hz = 0.7 * watched.pump.rated_rpm / 60 * watched.pump.defect_order
+    watched.pump.change_speed(0, 100 / slow_defect_hz)
+    watched.learn()
+    watched.plant(PumpFault.BEARING_WEAR)
+    names = [result.finding for result in watched.run(144) if result.state == "alarm"]
+    assert set(names[names.index("bearing") :]) == {"bearing"}

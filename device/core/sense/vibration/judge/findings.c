@@ -22,7 +22,8 @@ static qapla_vibration_finding elected(const qapla_findings *findings) {
     return findings->is_bearing_worn ? QAPLA_VIBRATION_FINDING_BEARING : QAPLA_VIBRATION_FINDING_UNNAMED_CHANGE;
 }
 
-/* Damage blurs its own signs as it spreads. So an alarm keeps its name until another wins, or the load is lost. */
+/* Damage blurs its own signs as it spreads. So an alarm keeps its name until another wins, or the load is lost. A
+ * bearing does not heal, and at a speed that hides its rhythm it hisses as cavitation does. */
 void qapla_findings_vote(qapla_findings *findings, qapla_alarm_name *named, const qapla_verdict *verdict,
                          bool is_alarm) {
     for (unsigned other = 0; other < NAMES; other++)
@@ -32,7 +33,9 @@ void qapla_findings_vote(qapla_findings *findings, qapla_alarm_name *named, cons
     const bool is_sure = name == QAPLA_VIBRATION_FINDING_UNNAMED_CHANGE
                              ? 2 * named->lost_load_share > 1
                              : 2 * findings->name_shares[name] > 1 || findings->is_bearing_worn;
-    if (is_alarm && is_sure)
+    const bool may_be_same =
+        named->name == QAPLA_VIBRATION_FINDING_BEARING && name == QAPLA_VIBRATION_FINDING_CAVITATION;
+    if (is_alarm && is_sure && !may_be_same)
         named->name = name;
 }
 
