@@ -177,7 +177,8 @@ def _calm_words(case: Case, status: Status) -> Words:
     if status.name == State.FROZEN:
         return Words("the soil is frozen", "", "It reads dry but needs no water.")
     if advice:
-        return Words(watering.summary(advice), "", sentences(moisture_words(node.moisture, node.unit)))
+        detail = f"{sentences(moisture_words(node.moisture, node.unit))} {watering.premise(advice)}"
+        return Words(watering.summary(advice), "", detail.strip())
     if status.name == State.OFF:
         usual = node.routine and f"it usually runs {node.routine}"
         return Words(f"stopped since {moment(node.state_since, now)}", "", sentences(usual))

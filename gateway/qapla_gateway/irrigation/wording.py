@@ -5,7 +5,7 @@ from qapla_gateway.fleet.times import local, moment
 from qapla_gateway.irrigation.noted import SOAK_S
 from qapla_gateway.irrigation.plan import DAYS_AHEAD, Advice, Plan, Shortfall
 from qapla_gateway.irrigation.settings import GALLON_L, INCH_MM
-from qapla_gateway.text import duration
+from qapla_gateway.text import duration, moisture_text
 
 MOST_RUNS_NAMED, MOST_SUPPLIES_NAMED = 4, 3
 NO_DATE = {
@@ -96,7 +96,7 @@ def remarks(advice: Advice) -> list[str]:
         starts = day(rain.starts_at, advice.made_for)
         expected = f"likely {starts}" if rain.chance_is_known else f"forecast {starts} with no chance given"
         said.append(f"{rain_mm} of rain is {expected}{verdict}.")
-    said += filter(None, (_doubt(advice), _turns(advice), _roots(advice)))
+    said += filter(None, (_doubt(advice), premise(advice), _turns(advice), _roots(advice)))
     if advice.plot.watered_too_deep:
         said.append("The last watering reached the deepest probe, so it was too much.")
     if advice.probes_are_shallow and advice.is_due:
@@ -110,6 +110,16 @@ def remarks(advice: Advice) -> list[str]:
     elif needed.missing and needed.run_minutes is None:
         said.append(f"For a run time, set its {'area' if settings.flow_l_h else 'rate'}.")
     return said
+
+
+def premise(advice: Advice) -> str:
+    """In raw counts, showers on dry loam look like waterings of sand, so such a plot is never called calm outright."""
+    plot = advice.plot
+    if plot.unit != "raw" or plot.state != "normal" or plot.refill_set_by_user or advice.is_doubted:
+        return ""
+    full = plot.probes[0].field_capacity if plot.probes else None
+    level = "its wettest" if full is None else moisture_text(full, plot.unit)
+    return f"Its probe has no unit, so this holds only if the soil is full at {level}. If in doubt, water it well once."
 
 
 def _doubt(advice: Advice) -> str:

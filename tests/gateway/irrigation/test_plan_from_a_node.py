@@ -18,6 +18,7 @@ from qapla_gateway.irrigation.soils import SOILS
 from qapla_gateway.irrigation.wording import sentence
 from qapla_gateway.messages import Uplink
 from tests.support.farm import START
+from tests.support.soil import drying, watered_every
 
 
 def node_on(farm, **settings):
@@ -170,3 +171,23 @@ def test_a_watering_that_is_still_draining_is_waited_for(farm, kept, told):
         node.read_soil(START + (13 * 24 + hour) * HOUR_S, 0.11 + kept + 0.04 * math.exp(-hour / 6) + 0.001 * (hour % 3))
         assert hour > 60 or not farm.told()
     assert farm.told() == told
+
+
+def fed_hourly(farm, readings, **settings):
+    node = node_on(farm, **settings)
+    for hour, reading in enumerate(readings, 1):
+        node.read_soil(START + hour * HOUR_S, reading)
+
+
+@pytest.mark.parametrize(("unit", "gain"), [("raw", 5000), ("vwc", 1)])
+def test_calm_that_rests_on_raw_counts_says_what_it_takes_for_full(farm, unit, gain):
+    fed_hourly(farm, gain * watered_every(days=3, cycles=6), unit=unit)
+    (node,) = FleetDatabase(farm.path).fleet(farm.clock.now).nodes
+    assert node.assessment.status.name == "normal"
+    for said in (node.assessment.story, sentence(advice_on(farm), farm.clock.now)):
+        assert ("holds only if the soil is full at 14" in said) == (unit == "raw")
+
+
+def test_a_stuck_probe_that_drifts_as_fast_as_soil_dries_is_told_by_its_missing_waterings(farm):
+    fed_hourly(farm, [*watered_every(days=3, cycles=10), *drying(0.28, 0.004, 5)], unit="vwc")
+    assert farm.told() == ["plot: not watered as usual"]
