@@ -20,7 +20,7 @@ from benchmarks.xtensa.guest import Guest
 from benchmarks.xtensa.nodes import FieldNode, Instructions
 from qapla_datasets.simulated.plot import Plot
 from qapla_datasets.simulated.pump import Pump
-from qapla_device.core import ffi, lib
+from qapla_device.core import lib
 from qapla_device.node import Node
 from qapla_device.settings import Settings
 
@@ -28,7 +28,6 @@ DAY_S, COUNTED_DAYS, LEARN_BURSTS = 86_400, 3, 64
 SETTLING_DAYS = {"vibration": 3, "soil": 14}  # Commissioning, and the training that follows it, are over by then.
 RATE_HZ, FULL_SAMPLES = lib.QAPLA_IIS3DWB_RATE_HZ, lib.QAPLA_IIS3DWB_BURST_SAMPLES
 BRIEF_SAMPLES = FULL_SAMPLES // lib.QAPLA_BRIEF_BURST_DIVISOR
-GLANCE_SAMPLES = FULL_SAMPLES // lib.QAPLA_GLANCE_DIVISOR
 
 # ESP32-S3 datasheet at 240 MHz, the top of each range. Work that two cores share takes less charge than on one.
 CLOCK_HZ, WAITING_MA, ONE_CORE_MA = 240e6, 48, 66
@@ -76,10 +75,9 @@ class Life:
         self.node = Node(case.settings, time=0, on_battery=True)
         self.counts: Counter[str] = Counter()
         self._role, self._pump, self._plot = case.role, case.pump(), Plot(seed=1, start_s=0)
-        self._rows_g: NDArray[np.float32] = np.zeros((3, FULL_SAMPLES), np.float32)
         host = self.node.host
-        sensors = host.board.port.sensors
-        host.bind(sensors, capture_burst=self._capture_burst, glance=self._glance, battery_mv=self._battery_mv)
+        host.bind(host.board, feel=self._feel)
+        host.bind(host.board.port.sensors, battery_mv=self._battery_mv)
         host.bind(host.board.air, transmit=self._transmit)
         self._core = host.boot(lib.QAPLA_BOOT_POWER_ON)
 
@@ -106,22 +104,13 @@ class Life:
 
     def _sense(self) -> None:
         self.counts["readings"] += 1
-        if self._role == "vibration":
-            self._rows_g = self._pump.burst(self.node.time)
-        else:
+        if self._role == "soil":
             reading = self._plot.reading(self.node.time)
             self.node.host.set_probe(reading.moisture, reading.temperature_c)
 
-    def _capture_burst(self, _: Any, settings: Any, burst: Any) -> int:
-        return self._give(burst, BRIEF_SAMPLES, 1) if settings.brief_burst else self._give(burst, FULL_SAMPLES, 3)
-
-    def _glance(self, _: Any, _settings: Any, burst: Any) -> int:
-        return self._give(burst, GLANCE_SAMPLES, 1)
-
-    def _give(self, burst: Any, count: int, axes: int) -> int:
-        burst[0] = (ffi.from_buffer("float[]", self._rows_g), count, RATE_HZ, 0, axes)
-        self.counts.update(bursts=1, samples=count)
-        return int(lib.QAPLA_READING_OK)
+    def _feel(self, divisor: int) -> None:
+        self.node.host.set_burst(self._pump.burst(self.node.time, divisor), RATE_HZ)
+        self.counts.update(bursts=1, samples=FULL_SAMPLES // divisor)
 
     def _battery_mv(self, _: Any) -> int:
         self.counts["battery_checks"] += 1

@@ -1,5 +1,7 @@
 #include "host/board.h"
 
+#include "node/sensors.h"
+
 #include <string.h>
 
 static uint64_t clock_ms(void *context) {
@@ -36,10 +38,21 @@ static qapla_reading_status next_status(qapla_host *host) {
     return QAPLA_READING_CORRUPT;
 }
 
+static qapla_reading_status capture_part(qapla_host *host, uint32_t divisor, qapla_burst *burst) {
+    if (host->feel)
+        host->feel(divisor);
+    *burst = host->burst;
+    return next_status(host);
+}
+
 static qapla_reading_status capture_burst(void *context, const qapla_sensor_settings *settings, qapla_burst *burst) {
+    return capture_part(context, settings->brief_burst ? QAPLA_BRIEF_BURST_DIVISOR : 1, burst);
+}
+
+static qapla_reading_status glance(void *context, const qapla_sensor_settings *settings, qapla_burst *burst) {
     (void)settings;
-    *burst = ((const qapla_host *)context)->burst;
-    return next_status(context);
+    qapla_host *host = context;
+    return host->feel ? capture_part(host, QAPLA_GLANCE_DIVISOR, burst) : QAPLA_READING_NO_ANSWER;
 }
 
 static qapla_reading_status read_probe(void *context, const qapla_sensor_settings *settings,
@@ -84,7 +97,7 @@ void qapla_host_connect(qapla_host *host, uint32_t seed) {
         .flash = qapla_flash_chip_port(&host->flash),
         .compute = {.context = host, .breathe = feed_watchdog},
         .serial = {host, on_usb, read_nothing, write_nowhere},
-        .sensors = {host, capture_burst, read_probe, battery_mv},
+        .sensors = {host, capture_burst, read_probe, battery_mv, glance},
         .lora = qapla_air_lora(&host->air),
         .lorawan = qapla_air_lorawan(&host->air),
         .retained = host->retained,

@@ -28,6 +28,8 @@ typedef struct {
     qapla_reading_status sensor_status;
     uint32_t corrupt_readings; /* so many more arrive corrupt */
     qapla_burst burst;
+    /* Sets `burst` when the node asks, to a full one's length over `divisor`. Without it, the node gets no glance. */
+    void (*feel)(uint32_t divisor);
     qapla_probe_reading probe;
     uint16_t battery_mv;
 } qapla_host;

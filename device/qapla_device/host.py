@@ -1,10 +1,11 @@
 """The PC port, with the memory that it needs and the cipher that it borrows from Python."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 from types import TracebackType
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from cryptography.exceptions import InvalidTag
@@ -16,6 +17,14 @@ from qapla_device.errors import DeviceError
 
 FLASH_BYTES = 3 << 20  # The boards' data partition.
 ALIGNMENT_BYTES = 16
+
+
+class Machine(Protocol):
+    rate_hz: float
+    range_g: float
+
+    def burst(self, time_s: float, divisor: int) -> ArrayLike:
+        """Samples in g, as many as a full burst's over `divisor`."""
 
 
 def _cipher(key: Any) -> AESCCM:
@@ -59,6 +68,8 @@ class Host:
         self._callbacks: list[Any] = []
         self._failure: BaseException | None = None
         self._samples: Any = None
+        self._mounting: tuple[Machine, float]
+        self._feel = ffi.callback(ffi.typeof(self.board.feel), self._feel_machine, onerror=self._on_error)
 
         self.board.memory_bytes = memory_bytes or lib.qapla_node_memory_bytes()
         self._memory = ffi.new("char[]", self.board.memory_bytes + ALIGNMENT_BYTES - 1)
@@ -107,6 +118,19 @@ class Host:
             rows = _by_axis(samples_g)
             self._samples = ffi.from_buffer("float[]", rows)
             self.board.burst = (self._samples, rows.shape[1], rate_hz, range_g or 0, len(rows))
+
+    @contextmanager
+    def mounted_on(self, machine: Machine, time_s: float) -> Iterator[None]:
+        """Meanwhile the accelerometer gives what the node asks of this machine, at this time."""
+        self._mounting, self.board.feel = (machine, time_s), self._feel
+        try:
+            yield
+        finally:
+            self.board.feel = ffi.NULL
+
+    def _feel_machine(self, divisor: int) -> None:
+        machine, time_s = self._mounting
+        self.set_burst(machine.burst(time_s, divisor), machine.rate_hz, machine.range_g)
 
     def set_probe(
         self, moisture: float | None, temperature_c: float | None = None, deeper: Sequence[float | None] = ()

@@ -13,7 +13,7 @@ from qapla_device import flash_file, parts
 from qapla_device.core import ffi, lib
 from qapla_device.core_values import enum_names
 from qapla_device.errors import DeviceError
-from qapla_device.host import Host
+from qapla_device.host import Host, Machine
 from qapla_device.radio import JoinRequest, JoinServer, Radio, Uplink
 from qapla_device.results import SoilResult, VibrationResult
 from qapla_device.settings import Settings, shown
@@ -135,10 +135,13 @@ class Node:
         """The samples are of one axis, or of three as rows or columns. None is a sensor that does not answer."""
         self._prepare_reading("vibration", time)
         self.host.set_burst(samples_g, rate_hz, range_g)
-        self._read()
-        result = VibrationResult.from_core(lib.qapla_node_vibration_result(self._core))
-        self.serve()
-        return result
+        return self._read_vibration()
+
+    def read_machine(self, time: float, machine: Machine) -> VibrationResult:
+        """As on a board, the node asks for what it needs: a full burst, a brief one, or only a glance."""
+        self._prepare_reading("vibration", time)
+        with self.host.mounted_on(machine, time):
+            return self._read_vibration()
 
     def read_soil(
         self,
@@ -250,8 +253,14 @@ class Node:
 
     def _read(self) -> None:
         self._wake()
-        if not lib.qapla_node_read(self._core) and self.powered:
+        if not self.host.call(lib.qapla_node_read, self._core) and self.powered:
             raise DeviceError("the node is waiting for its button")
+
+    def _read_vibration(self) -> VibrationResult:
+        self._read()
+        result = VibrationResult.from_core(lib.qapla_node_vibration_result(self._core))
+        self.serve()
+        return result
 
     def _transmit(self, sent: Any) -> bytes | None:
         airtime_s = sent.airtime_us / 1e6

@@ -184,3 +184,15 @@ def test_a_fans_slack_belt_keeps_its_speed_and_moves_its_bands_more_than_its_day
         slack_db.append(bands_db(slack, START_S) - bands_db(fan, START_S))
     assert 1 < np.std(daily_db) < 3 < np.sqrt(np.mean(np.square(slack_db))) < 5
     assert np.mean(slack_db) < -2
+
+
+@pytest.mark.parametrize("divisor", [8, 16])
+@pytest.mark.parametrize("fault", [None, PumpFault.BEARING_WEAR, PumpFault.CAVITATION, PumpFault.IMBALANCE])
+def test_a_short_burst_is_as_loud_and_as_shrill_as_a_full_one(fault, divisor):
+    pump = Pump(5, samples=8200, axes=3, hum=True)
+    if fault:
+        pump.faults.plant(fault, START_S)
+    short = np.array([pump.burst(START_S + index, divisor) for index in range(40)])
+    full = np.array([pump.burst(START_S + index)[0] for index in range(40)])
+    assert short.shape == (40, 8200 // divisor)
+    assert (short.var(), np.diff(short).var()) == pytest.approx((full.var(), np.diff(full).var()), rel=0.15)

@@ -4,7 +4,6 @@ import click
 
 from qapla_cli.farm import layout
 from qapla_cli.farm.network_server import FORMATS, Message
-from qapla_cli.farm.publishing import broker_at, publish_all
 from qapla_cli.output import print_json_line, progress_bar
 from qapla_datasets.simulated.calendar import DAY_S
 
@@ -28,7 +27,11 @@ def command(nodes: int, probes: int, days: float, server: str, seed: int, url: s
         raise click.UsageError(
             f"--nodes times --days must be above 0 and at most {MAX_NODE_DAYS:,}; a probe counts as {NODES_PER_PROBE}"
         )
-    broker, end = None if url is None else broker_at(url), layout.START + days * DAY_S
+    broker, end = None, layout.START + days * DAY_S
+    if url is not None:
+        from qapla_cli.farm.publishing import broker_at, publish_all  # Only this path needs the gateway's config.
+
+        broker = broker_at(url)
     shift_s = time.time() - end if broker else 0
     published: list[Message] = []
     with progress_bar() as bar:

@@ -23,6 +23,6 @@ class Station:
 
     def _read(self, time: float) -> VibrationResult | SoilResult:
         if isinstance(self.subject, Pump):
-            return self.node.read_burst(time, self.subject.burst(time), self.subject.rate_hz, self.subject.range_g)
+            return self.node.read_machine(time, self.subject)
         reading = self.subject.reading(time)
         return self.node.read_soil(time, reading.moisture, reading.temperature_c)

@@ -4,7 +4,7 @@ The sensor adds gravity, noise and its limits. A burst depends only on the seed,
 """
 
 import math
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,6 +71,7 @@ class Pump:
         self._start_of_day_s = rng.uniform(4, 9) * HOUR_S
         self._build = Build(belt and not gearbox, gearbox, drive, fan, hum, BearingPart(damaged))
         self._signal = PumpSignal(rng, rate_hz * (1 + clock_error), samples, self._build)
+        self._shortened = cache(self._signal.shortened)
         self._seasonal_speed = int(rng.choice([-1, 1])) * rng.uniform(0.005, 0.02) * self._build.belt
         self._mountings: list[tuple[float, list[Mounting]]] = []
         self.remount(-math.inf)
@@ -116,28 +117,32 @@ class Pump:
         moment = self._moment(time_s, self.faults.at(time_s), self._generator(time_s))
         return moment.speed * self._signal.rated_shaft_hz if moment else 0.0
 
-    def burst(self, time_s: float) -> NDArray[np.float32]:
-        """The samples, in g, of a burst that starts at this time. With three axes, each is a row."""
-        faults, rng = self.faults.at(time_s), self._generator(time_s)
+    def burst(self, time_s: float, divisor: int = 1) -> NDArray[np.float32]:
+        """The samples, in g, of a burst that starts at this time. With three axes, each is a row.
+
+        With a `divisor`, the burst is that many times shorter, and has only the first axis.
+        """
+        faults, rng, signal = self.faults.at(time_s), self._generator(time_s), self._shortened(divisor)
         mountings = next(mountings for since_s, mountings in reversed(self._mountings) if since_s <= time_s)
+        mountings = mountings if divisor == 1 else mountings[:1]
         moment = self._moment(time_s, faults, rng)
-        rows_g = np.empty((self.axes, self.samples), np.float32)
+        rows_g = np.empty((len(mountings), len(signal.times_s)), np.float32)
         rows_g[:] = [[mounting.gravity_g] for mounting in mountings]
         for axis, mounting in enumerate([] if PumpFault.STUCK_SENSOR in faults else mountings):
             noise_g = SENSOR_NOISE_G_PER_ROOT_HZ * math.sqrt(self.rate_hz / 2)
             # A sensor that has worked loose rattles against the casing far beyond its range.
             noise_g += faults.get(PumpFault.CLIPPING_SENSOR, 0.0) * 0.6 * self.range_g
-            rows_g[axis] += noise_g * rng.standard_normal(self.samples, np.float32)
+            rows_g[axis] += noise_g * rng.standard_normal(len(signal.times_s), np.float32)
             if moment:
                 attached = 1 - 0.99 * faults.get(PumpFault.FALLEN_SENSOR, 0.0)
                 path = self._path(mounting, axis, time_s, moment)
-                rows_g[axis] += attached * self._signal.along(path, axis == ALONG_THE_SHAFT, moment, rng)
+                rows_g[axis] += attached * signal.along(path, axis == ALONG_THE_SHAFT, moment, rng)
             for kind, strength in self.disturbances.at(time_s).items():
                 shared = self._generator(time_s, stream=5)  # Every axis feels the same event.
-                felt_g = disturbed_g(kind, self._signal.times_s, self._signal.mains_hz, shared)
+                felt_g = disturbed_g(kind, signal.times_s, signal.mains_hz, shared)
                 rows_g[axis] += strength / (1 + axis) * felt_g
         rows_g.clip(-self.range_g, self.range_g, out=rows_g)
-        return rows_g if self.axes > 1 else rows_g[0]
+        return rows_g if len(rows_g) > 1 else rows_g[0]
 
     def _path(self, mounting: Mounting, axis: int, time_s: float, moment: Moment) -> Mounting:
         if self._build.fan:  # Wind, dampers and dust.

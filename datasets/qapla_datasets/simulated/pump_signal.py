@@ -3,6 +3,7 @@
 Forces (rotating tones, turbulent flow, impacts) pass through the casing's resonances to the sensor.
 """
 
+import copy
 import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -107,6 +108,7 @@ class PumpSignal:
         self.bins_hz = np.fft.rfftfreq(samples, 1 / rate_hz).astype(np.float64)
         self.times_s = (np.arange(samples) / rate_hz).astype(np.float32)
         self._rate_hz, self._samples, self._build = rate_hz, samples, build
+        self._kept_bins = slice(None)
         self._motor_hz, self.mains_hz = MOTORS_HZ[rng.integers(len(MOTORS_HZ))]
         self.rated_shaft_hz = self._motor_hz * (rng.uniform(0.7, 1.3) if build.belt else 1.0)
         self._belt_hz, self._vanes = self._motor_hz * rng.uniform(0.25, 0.4), int(rng.integers(4, 8))
@@ -130,11 +132,20 @@ class PumpSignal:
             self._pinion_teeth = int(rng.choice([17, 19, 23]))
             self.rated_shaft_hz = self._motor_hz * self._pinion_teeth / int(rng.choice([59, 61, 67]))
 
+    def shortened(self, divisor: int) -> "PumpSignal":
+        """The same machine in shorter bursts. Its mountings still go by the bins of a full one."""
+        short = copy.copy(self)
+        short._samples = self._samples // divisor
+        short._kept_bins = kept = slice(0, short._samples // 2 * divisor + 1, divisor)
+        short.times_s = self.times_s[: short._samples]
+        short._flow_shape, short._hiss_shape = self._flow_shape[kept], self._hiss_shape[kept]
+        return short
+
     def along(self, mounting: Mounting, axial: bool, moment: Moment, rng: np.random.Generator) -> NDArray[np.float32]:
         """One burst in g, along the shaft or across it."""
-        spectrum = self._noise(moment, rng) * mounting.response
+        spectrum = self._noise(moment, rng) * mounting.response[self._kept_bins]
         if (impacts := self._impacts(moment, rng)) is not None:
-            spectrum += impacts * mounting.ringing
+            spectrum += impacts * mounting.ringing[self._kept_bins]
         tones_hz, peaks_g = self._tones(axial, moment)
         heard = (tones_hz < self._rate_hz / 2) & (peaks_g > 0)  # The sensor filters before it samples.
         tones_hz, peaks_g = tones_hz[heard], peaks_g[heard]

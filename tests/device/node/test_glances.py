@@ -3,7 +3,7 @@
 import pytest
 
 from qapla_datasets.simulated.pump import Pump, PumpFault
-from qapla_device.core import ffi, lib
+from qapla_device.core import lib
 from qapla_device.node import Node
 from qapla_device.settings import Settings
 from qapla_gateway.wire.report import decode_report
@@ -13,25 +13,24 @@ from tests.support.network import DAY, HOUR
 class Watch:
     def __init__(self, pump, *, glances):
         self.pump, self.sent, self.glances = pump, [], []
+        self.may_glance, self.rate_hz, self.range_g = glances, pump.rate_hz, pump.range_g
         settings = Settings(role="vibration", rpm=pump.rpm, learn_bursts=48, sleep="deep", airtime_s_per_day=300)
         self.node = Node(settings, self.radio, time=0, on_battery=True)
-        if glances:
-            self.node.host.bind(self.node.host.board.port.sensors, glance=self.glance)
 
     def radio(self, uplink):
         self.sent.append((uplink.time, decode_report(uplink.payload)))
         return b"" if uplink.confirmed else None
 
-    def glance(self, _, _settings, burst):
-        self.glances.append(self.node.time)
-        count = len(self.samples) // lib.QAPLA_GLANCE_DIVISOR
-        burst[0] = (ffi.from_buffer("float[]", self.samples), count, self.pump.rate_hz, 0, 1)
-        return lib.QAPLA_READING_OK
+    def burst(self, time, divisor):
+        if divisor == lib.QAPLA_GLANCE_DIVISOR:
+            self.glances.append(time)
+        return self.pump.burst(time, divisor)
 
     def read(self):
         time = self.node.next_reading_at
-        self.samples = self.pump.burst(time)
-        return self.node.read_burst(time, self.samples, self.pump.rate_hz)
+        if self.may_glance:
+            return self.node.read_machine(time, self)
+        return self.node.read_burst(time, self.pump.burst(time), self.rate_hz)
 
     def until(self, time, state=None):
         while self.node.time < time and self.read().state != state:
@@ -71,3 +70,10 @@ def test_run_hours_starts_and_stretches_are_those_of_a_node_that_never_glances(s
             began = time - report.vibration.stretch_s
             slack_s = 700 + 0.05 * report.vibration.stretch_s  # A reading, and a step of the field.
             assert (thrifty.pump.running(began - slack_s), thrifty.pump.running(began + slack_s)) == (False, True)
+
+
+def test_a_machine_that_fails_to_give_samples_raises_its_own_error():
+    watch = Watch(pump_of(0), glances=True)
+    watch.pump = None
+    with pytest.raises(AttributeError, match="burst"):
+        watch.read()
