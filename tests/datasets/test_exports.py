@@ -265,6 +265,13 @@ def test_frozen_soil_in_fahrenheit_is_not_taken_for_mild_soil(write, month, mois
     assert log.temperature_c == pytest.approx((degrees - 32) / 1.8 if is_asked else degrees)
 
 
+def test_a_thaw_in_fahrenheit_is_asked_about_whatever_the_moisture_does(write):
+    times_s = datetime(2025, 2, 5, tzinfo=UTC).timestamp() + 3600 * HOURS
+    path = write("ts,moisture,soil temp", times_s, 35 - HOURS % 100 / 8, np.maximum(20, HOURS / 4 - 15))
+    with pytest.raises(DataError, match="--temperature-unit c or f"):
+        read_soil_log(path, SoilOptions(), Notes())
+
+
 @pytest.mark.parametrize("per_s", [1, 10**3, 10**9])
 def test_a_second_clock_is_no_reading(write, per_s):
     moments = [datetime(2024, 5, 28, tzinfo=UTC) + timedelta(seconds=t) for t in TIMES_S]
@@ -386,3 +393,8 @@ def test_a_channel_is_not_timed_by_anothers_clock(write):
     with pytest.raises(DataError, match="--time-column"):
         read(path)
     assert read(path, time_column="3") == RIGHT
+
+
+def test_a_thermometer_called_t_hides_no_clock(write):
+    clock = [f"09:00:{t:07.4f}" for t in TIMES_S]
+    assert read(write("Time(s),az(g),T(°)", clock, WAVE_G, [25.5] * len(clock)), column="az") == RIGHT

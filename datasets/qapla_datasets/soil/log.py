@@ -13,7 +13,7 @@ from qapla_datasets.errors import DataError, naming
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import SoilOptions
 from qapla_datasets.soil.columns import deeper_columns, moisture_column, temperature_column
-from qapla_datasets.soil.probes import MOST_LABELS, label_reader, refuse_mixed
+from qapla_datasets.soil.probes import MOST_LABELS, refuse_mixed, shared_labels
 from qapla_datasets.soil.units import in_celsius, on_one_scale, with_unit
 from qapla_datasets.tables.cells import Kind
 from qapla_datasets.tables.dates import settle_order
@@ -69,7 +69,7 @@ def read_soil_log(
         labels = [c for c in others if c.identifies or table.kinds[c.index] == Kind.TEXT]
         labels = [column for column in labels if len(set(column.examples)) <= MOST_LABELS]
 
-        readers = [*map(label_reader, labels), timestamps or table.numbers(moisture)]
+        readers = [*(Reader([label], shared_labels) for label in labels), timestamps or table.numbers(moisture)]
         readers += [table.numbers(column) for column in (moisture, temperature or moisture)]
         blocks = []  # As on a node, a deeper probe that fails costs only its own reading.
         for block in table.read([*readers, *(table.numbers(column, lenient=True) for column in deeper)]):

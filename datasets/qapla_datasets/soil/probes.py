@@ -6,21 +6,17 @@ import numpy as np
 
 from qapla_datasets.columns import Column, several_sources
 from qapla_datasets.errors import DataError
-from qapla_datasets.tables.readers import Reader, Values, distinct
+from qapla_datasets.tables.readers import Values, distinct
 
 MOST_LABELS, FEW_RUNS = 250, 20
 DAYLIGHT_SAVING_S = 3600
-MOST_IN_TURN, FEWEST_TURNS, LONGEST_TURN_S = 6, 10, 2 * 3600
+MOST_IN_TURN, FEWEST_TURNS, LONGEST_TURN_S, LEAST_LEAP_SHARE = 6, 10, 2 * 3600, 0.05
 
 
-def label_reader(column: Column) -> Reader:
-    """For a column that may tell probes apart. Rows with one label share its text, to save memory."""
-
-    def read(cells: Values) -> Values:
-        texts, text_of_row = distinct(cells)
-        return np.array([text.strip() for text in texts], object).take(text_of_row)
-
-    return Reader([column], read)
+def shared_labels(cells: Values) -> Values:
+    """Of a column that may tell probes apart. Rows with one label share its text, to save memory."""
+    texts, text_of_row = distinct(cells)
+    return np.array([text.strip() for text in texts], object).take(text_of_row)
 
 
 def refuse_mixed(times_s: Values, moisture: Values, labels: list[tuple[Column, Values]]) -> None:
@@ -66,10 +62,9 @@ def _zigzags(times_s: Values, moisture: Values) -> bool:
     """Probes that report in turn leap from row to row, and each comes back to its level. No soil does so in hours."""
     if len(times_s) < MOST_IN_TURN * FEWEST_TURNS or np.median(np.diff(times_s)) > LONGEST_TURN_S:
         return False
-    leaps = np.abs(
-        [moisture[MOST_IN_TURN:] - moisture[MOST_IN_TURN - lag : -lag] for lag in range(1, MOST_IN_TURN + 1)]
-    )
+    if (to_next := np.median(np.abs(np.diff(moisture)))) <= LEAST_LEAP_SHARE * abs(np.median(moisture)):
+        return False
+    turns = np.lib.stride_tricks.sliding_window_view(moisture, MOST_IN_TURN + 1)
+    to_nearest = np.median(np.abs(turns[:, 1:] - turns[:, :1]).min(axis=1))
     finest = np.diff(np.unique(moisture)).min(initial=np.inf)  # A coarse probe flickers by this much.
-    return bool(
-        np.median(leaps[0]) > max(20 * np.median(leaps.min(axis=0)), 5 * finest, 0.05 * abs(np.median(moisture)))
-    )
+    return bool(to_next > max(20 * to_nearest, 5 * finest))

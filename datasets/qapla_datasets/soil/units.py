@@ -111,7 +111,8 @@ def _may_be_frozen_f(times_s: Values, degrees: Values, moisture: Values) -> bool
     line = np.c_[degrees[cold], np.ones(len(months))]
     unexplained = moisture[cold] - line @ np.linalg.lstsq(line, moisture[cold], rcond=None)[0]
     is_still = unexplained.std() <= STILL_SHARE * np.abs(moisture[cold]).mean()
-    return bool(is_still and np.isin(months, FROST_MONTHS).mean() > 0.5)
+    thaws = np.quantile(degrees, 0.95) > HOTTEST_SUMMER_C
+    return bool((is_still or thaws) and np.isin(months, FROST_MONTHS).mean() > 0.5)
 
 
 def falls_when_watered(times_s: Values, moisture: Values) -> bool:

@@ -119,15 +119,18 @@ def _fits(value: float, others: Iterable[float]) -> bool:
 
 def find_clocks(table: Table) -> list[Reader]:
     """Readers of seconds: the dates or times of day, and then the time elapsed, of which a table may have both."""
-    elapsed, dates, clocks = _elapsed_column(table), None, []
+    elapsed, dates = _elapsed_column(table), None
     with suppress(*[DataError] if elapsed else []):
         dates = None if elapsed and table.options.time_column else find_timestamps(table)
-    if (timestamps := dates or (None if elapsed else times_of_day(table))) and elapsed not in timestamps.columns:
+    clocks = [seconds] if elapsed and (seconds := _in_seconds(table, elapsed)) else []
+    if (timestamps := dates or (None if clocks else times_of_day(table))) and elapsed not in timestamps.columns:
         head = table.head(timestamps)
         order = settle_order(head, timestamps.example, table.options.date_order) if len(head) else 0
-        clocks.append(timestamps.then(lambda times_s: times_s[:, order]))
-    if not elapsed:
-        return clocks
+        clocks.insert(0, timestamps.then(lambda times_s: times_s[:, order]))
+    return clocks
+
+
+def _in_seconds(table: Table, elapsed: Column) -> Reader | None:
     unit_s = headed_seconds(elapsed)
     seconds = table.numbers(elapsed).then(lambda times: times * (unit_s or 1))
     seconds = seconds.then(lambda times_s: np.where(np.abs(times_s) < UNIX_RANGE_S[1], times_s, np.nan)).of_times()
@@ -135,9 +138,9 @@ def find_clocks(table: Table) -> list[Reader]:
         # A spreadsheet's fractions of a day, taken for seconds, give 86,400 times the rate.
         rate_hz = max(fitting_rates_hz(table.head(seconds)), default=0)
         if not (SLOWEST_BARE_HZ < rate_hz <= FASTEST_BARE_HZ and rate_hz % 86_400):
-            return clocks
+            return None
         table.notes.say(f"The times in {elapsed} state no unit and were taken to be in seconds (--rate).")
-    return [*clocks, seconds]
+    return seconds
 
 
 def names_elapsed_time(column: Column) -> bool:
