@@ -22,21 +22,23 @@ METRES = _table((1, "m"), (0.01, "cm"), (0.001, "mm"), (1e-6, "um|μm"), (0.0254
 G = _table((1, "g"), (1e-3, "mg|milli g|millig"), (1e-6, "μg|ug|micro g"), (0.01 / STANDARD_GRAVITY, "gal")) | {
     length + per: metres / STANDARD_GRAVITY
     for length, metres in METRES.items()
-    for per in (" s 2", " sec 2", " s s", " s s 2", " sec s 2", "s 2", "ps 2")
+    for per in (" s 2", " sec 2", " s s", " s s 2", " sec s 2", "s 2", "ps 2", "ss", " per s 2", " per sec 2")
 }
-VELOCITIES = {"velocity", "displacement", "ips", "mils", "μm", *(m + per for m in METRES for per in (" s", " sec"))}
+VELOCITIES = {"velocity", "vel", "displacement", "ips", "mmps", "mils", "μm"}
+VELOCITIES |= {length + per for length in METRES for per in (" s", " sec", " per s", " per sec")}
 SIGNALS = {"v", "mv", "volt", "volts", "voltage", "count", "counts", "lsb"}
 KPA = _table((1, "kpa|k pa|cb|cbar|centibar|centibars"), (0.1, "hpa|h pa|mbar|millibar"), (1000, "mpa|m pa"))
 KPA |= _table((100, "bar|bars"), (6.895, "psi"))
 # These mean a pressure only in a heading that speaks of tension.
-KPA_PER_HEAD = _table((0.001, "pa"), (3.386, "inhg|in hg"), (0.1333, "mmhg|mm hg"), (0.09807, "pf")) | {
+KPA_PER_HEAD = _table((0.001, "pa"), (3.386, "inhg|in hg"), (0.1333, "mmhg|mm hg"), (0.09807, "pf"), (1, "log kpa")) | {
     length + water: 9.807 * METRES[length] for length in ("m", "cm", "mm") for water in ("", "h 2 o", "wc", "ws")
 }
+OVEN_DRY_LOGS = {"pf": 7, "log kpa": 6}  # These are logarithms, of cm and of kPa.
 NO_ACCELERATION = {*KPA, "pa", "n", "kn", "nm", "n m", "ma", "db", "rpm", "hz", "dps", "deg s", "rad s", "mm", "um"}
 DRYNESS = {"ohm", "ohms", "kohm", "kohms", "ω", "kω", "resistance", "depletion", "dryness"}
-UNCALIBRATED = {*DRYNESS, "raw", "count", "counts", "adc", "mv", "volts", "hz", "pf"}
+UNCALIBRATED = {*DRYNESS, "raw", "count", "counts", "adc", "mv", "volt", "volts", "voltage", "hz", "pf"}
 NOT_BY_VOLUME = {"fc", "field capacity", "paw", "available", "relative", "saturation"}
-NOT_BY_VOLUME |= {"gwc", "gravimetric", "g g", "kg kg", "w w"}
+NOT_BY_VOLUME |= {"gwc", "gravimetric", "g g", "kg kg", "w w", "kg m 2"}
 PERCENT, FRACTION = {"percent", "pct", "percent v v"}, {"m 3 m 3", "cm 3 cm 3", "v v", "wfv"}
 WATER_CONTENT = {"water content", "vwc", "swc", "vsm", "theta", "θ"}
 SCALES = {"c": "Celsius", "f": "Fahrenheit", "k": "kelvins"}
@@ -46,6 +48,7 @@ DEGREES |= {"celsius": "c", "fahrenheit": "f", "kelvin": "k", "kelvins": "k"}
 UNIT_SHAPE = re.compile(r"[(\[].*[)\]]|\S{0,4}[/%°^]\S{0,4}|deg.{0,6}|units?|utc|ts|rn|avg|smp|tot|[cf]|[cm]m|m?v")
 NO_UNIT = re.compile(  # A range such as ±2 g, a sensitivity such as mV/g, and the words of `Motor in S`.
     r"(±|\+/?-) ?[\d.]+ ?g\b|/ ?(m?g\b|\(?m ?/ ?s\^?2)|(?<!vel)[ _](in|m)[ _]s(ec)?(?![a-z]|[\W_]{0,2}[12s])"
+    r"|\b(a_?[xyz]?|[xyz]|acc\w*|vib\w*) ?/"  # In `a / g`, it is the quantity that is divided by its unit.
 )
 MULTIPLE = re.compile(
     r"(?<![\d.,±])(0[.,]0*1|1/\d+|10\^?-\d) ?(m?g\b|m/s)|(\bg|/s\^?2) ?[x*\N{MULTIPLICATION SIGN}] ?10"
@@ -133,6 +136,8 @@ def headed_soil_unit(column: Column) -> str | None:
     places, own = _soil_places(column), f"{folded(column.name)} ({folded(column.unit)})"
     is_content = stated({*WATER_CONTENT, *PERCENT, *FRACTION}, own)
     if names_tension(column.name) or (any(map(names_tension, column.above)) and not is_content):
+        if stated({"log kpa", "log 10 kpa"}, own):
+            return "log kpa"
         heads = stated(KPA_PER_HEAD, *(DEPTH.sub("", folded(place)) for place in places))
         return stated(KPA, *places) or heads or ("raw" if stated(UNCALIBRATED, *places) else "tension")
     may_name_a_plot = stated(WATER_CONTENT, own) and not stated(KPA, column.unit, *heading_parts(column.name)[1:])
@@ -154,4 +159,5 @@ def rises_when_drier(column: Column) -> bool:
 def _soil_places(column: Column) -> list[str]:
     quantity = f".*(moist|{TENSION}|{'|'.join(WATER_CONTENT)}).*|raw"
     name = re.sub(r"(?i)^(psi|bars?)(?=[ _]+\w|\d)", "", column.name)  # No unit starts `psi soil` or `bar 2`.
-    return _places(replace(column, name=name), {*PERCENT, *FRACTION, *UNCALIBRATED, *KPA}, quantity)
+    places = _places(replace(column, name=name), {*PERCENT, *FRACTION, *UNCALIBRATED, *KPA}, quantity)
+    return ["volts" if _spelled(place) in ("v", "v avg", "v smp") else place for place in places]  # Not as in v/v.

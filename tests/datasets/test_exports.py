@@ -398,3 +398,54 @@ def test_a_channel_is_not_timed_by_anothers_clock(write):
 def test_a_thermometer_called_t_hides_no_clock(write):
     clock = [f"09:00:{t:07.4f}" for t in TIMES_S]
     assert read(write("Time(s),az(g),T(°)", clock, WAVE_G, [25.5] * len(clock)), column="az") == RIGHT
+
+
+@pytest.mark.parametrize(
+    ("header", "per_g"),
+    [
+        ("t/s,a/g", 1),
+        ("t/s,az/mg", 1000),
+        ("t / s,Acceleration / (m/s²)", 9.80665),
+        ("t / s,Beschleunigung a / m/s²", 9.80665),
+        ("time_s,acc_m_per_s2", 9.80665),
+        ("time_s,acc_mss", 9.80665),
+        ("Engineering Units,m/s^2\n\ntime_s,value", 9.80665),
+        ("Y axis unit: m / s2\ntime_s,value", 9.80665),
+    ],
+)
+def test_a_unit_counts_after_a_slash_in_words_and_among_the_details(write, header, per_g):
+    assert read(write(header, TIMES_S, WAVE_G * per_g)) == RIGHT
+
+
+@pytest.mark.parametrize("header", ["t,vel_mms", "t,vib_mmps", "t,x_mm_per_s", "Y Axis Unit: mm/s\nt,value"])
+def test_other_spellings_of_velocity_are_refused(write, header):
+    with pytest.raises(DataError, match="holds velocity"):
+        read(write(header, TIMES_S, 30 * WAVE_G))
+
+
+@pytest.mark.parametrize("name", ["VWC (V)", "VWC probe voltage", "Watermark [V]", "Water content (kg/m2)"])
+def test_a_voltage_or_a_mass_of_water_is_raw(write, name):
+    assert hourly_soil(write, name, [0.8] * 240).unit == "raw"
+
+
+@pytest.mark.parametrize("name", ["Water Potential (log kPa)", "log(kPa) Matric Potential", "Tension log10 kPa"])
+def test_the_logarithm_of_a_tension_is_converted(write, name):
+    log = hourly_soil(write, name, [2] * 240)
+    assert (log.unit, log.moisture[0]) == ("kpa", 100)
+
+
+@pytest.mark.parametrize(
+    ("zone", "offset_h"),
+    [
+        ("UTC\N{MINUS SIGN}05:00", -5),
+        ("GMT - 5", -5),
+        ("-04:00", -4),
+        ("UTC+5.5", 5.5),
+        ("GMT+5.30", 5.5),
+        ("UTC+530", 5.5),
+    ],
+)
+def test_other_spellings_of_an_offset_in_a_heading_are_used(write, zone, offset_h):
+    path = write(f"time ({zone}),moisture", ["2024-05-28 00:00", "2024-05-28 01:00"], [30, 30])
+    midnight_s = datetime(2024, 5, 28, tzinfo=UTC).timestamp()
+    assert read_soil_log(path, SoilOptions(), Notes()).times_s[0] == midnight_s - 3600 * offset_h

@@ -6,11 +6,19 @@ from qapla_datasets.columns import Column, heading_parts, phrase
 from qapla_datasets.errors import DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.tables.readers import Values
-from qapla_datasets.units import DEGREES, KPA, KPA_PER_HEAD, SCALES, headed_scale, headed_soil_unit, names_tension
+from qapla_datasets.units import (
+    DEGREES,
+    KPA,
+    KPA_PER_HEAD,
+    OVEN_DRY_LOGS,
+    SCALES,
+    headed_scale,
+    headed_soil_unit,
+    names_tension,
+)
 
 SOIL_UNITS = ("vwc", "percent", "kpa", "raw")
 WETTEST_FRACTION = 1.5  # A probe in standing water may overshoot 1.
-OVEN_DRY_PF = 7
 HOTTEST_USUAL_C, HOTTEST_SOIL_C, COLDEST_USUAL_F, COLDEST_K = 45, 70, 22, 220
 # Soil that is freezing in Fahrenheit reads like hot soil in Celsius, but the ice holds it steady all day.
 DOUBTFUL_FROM, FREEZING_F, HOTTEST_SUMMER_C, LEAST_DAILY_SWING = 26, (30, 34), 38, 2
@@ -29,9 +37,9 @@ def with_unit(column: Column, probes: Values, told: str | None, notes: Notes) ->
     unit = told or named
     if "raw" not in (told, named) and named and (named == "kpa") != (unit == "kpa"):
         notes.say(f"The heading of {column} speaks of {named}, but it was read as {told}, as --unit says.")
-    if unit == "kpa" and kpa_per_unit and kpa_per_unit != 1:
+    if unit == "kpa" and kpa_per_unit and (kpa_per_unit != 1 or headed in OVEN_DRY_LOGS):
         notes.say(f"The tension was converted from {headed} to kPa.")
-        linear = 10 ** np.minimum(probes, OVEN_DRY_PF) if headed == "pf" else probes  # pF is the logarithm of cm.
+        linear = 10 ** np.minimum(probes, OVEN_DRY_LOGS[headed]) if headed in OVEN_DRY_LOGS else probes
         return (linear * kpa_per_unit).round(6), unit
     if not told and unit == "kpa" and 0 < values.min() <= values.max() < 1 and not names_tension(column.name):
         raise DataError(f"{column} reads about {np.median(values):g}, which is little for kPa. Pass --unit kpa or vwc")

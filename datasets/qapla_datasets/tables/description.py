@@ -32,9 +32,9 @@ MAX_COLUMNS = 2**16
 TYPICAL_ROWS, MOST_DETAIL_ROWS, MOST_BARE_DETAILS, FAR_SPANS = 30, 40, 4, 20
 PLAIN_NUMBER = re.compile(r"[-+]?[0-9]{1,20}(\.[0-9]*)?([eE][-+]?[0-9]{1,2})?")
 UNIT_OF_ALL = re.compile(
-    r"(?i)\W*(?:(?:(?:y|vertical|data|amplitude)[ _]?)?units?"
+    r"(?i)\W*(?:(?:(?:y|y.?axis|vertical|data|amplitude|engineering|physical|measurement)[ _]?)?units?"
     r"|(?:acceleration|tension|values|readings|data)(?: is| are)? in)"
-    r'[\s:=,;"]+(?:CH\d:)?([^\s,;"]+)[\s,;"]*'
+    r'[\s:=,;"]+(?:CH\d:)?([^\s,;"]+(?: [^\s,;"]+){0,2})[\s,;"]*'
 )
 
 

@@ -24,7 +24,10 @@ PARTS = ({"year", "yr", "yyyy"}, {"month", "mon", "mo"}, DAYS, HOURS | {"time"},
 HAS_TIME_OF_DAY = re.compile(r"[1-9]\d?:\d|:0?[1-9]|^\d{10}|^\d{5}[.,]\d*[1-9]")
 SPREADSHEET_DAY, SHARE_OF_A_DAY = re.compile(r"[3-6]\d{4}([.,]\d+)?"), re.compile(r"0[.,]\d+")  # 1982 to 2091
 SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
-ZONE_IN_A_NAME = r"(?i)(?:(?<![a-z])(?:UTC|GMT)(?![a-z]) ?|\((?=[-+]\d{4}\)))(?:([-+])([01]?\d):?([0-5]\d)?)?"
+ZONE_IN_A_NAME = (
+    r"(?i)(?:(?<![a-z])(?:UTC|GMT)(?![a-z]) ?|\((?=[-+]\d\d:?\d\d\)))"
+    r"(?:([-+]) ?([01]?\d(?:\.(?:5|75)\b)?)[:.]?([0-5]\d)?(?!\d| ?min))?"
+)
 ZONE_ABBREVIATION = r"\b(?:(?:[ACEHMNP]|AK|A[CEW]|NZ)[SD]T|[CEW]ES?T|[BIJ]ST)\b"
 UNIX_RANGE_S = (6e8, 4.2e9)  # 1989 to 2103. The range is narrow enough to tell seconds from their thousandths.
 
@@ -134,10 +137,10 @@ def _in_days(cell: str) -> timedelta:
 
 def _zone_in(name: str) -> tzinfo | None:
     """As in a column called `Date Time, GMT-05:00`, `timestamp (-0700)` or `date (Europe/Rome)`."""
-    if not (zone := re.search(ZONE_IN_A_NAME, name)):
+    if not (zone := re.search(ZONE_IN_A_NAME, re.sub("[\N{MINUS SIGN}\N{EN DASH}]", "-", name))):
         place = re.search(r"\b(A[fmstu]\w+|Europe|Indian|Pacific)/[\w/-]+", name)
         return ZoneInfo(place[0]) if place and place[0] in available_timezones() else None
-    offset = timedelta(hours=int(zone[2] or 0), minutes=int(zone[3] or 0))
+    offset = timedelta(hours=float(zone[2] or 0), minutes=int(zone[3] or 0))
     return timezone(-offset if zone[1] == "-" else offset)
 
 
