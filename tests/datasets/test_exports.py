@@ -449,3 +449,22 @@ def test_other_spellings_of_an_offset_in_a_heading_are_used(write, zone, offset_
     path = write(f"time ({zone}),moisture", ["2024-05-28 00:00", "2024-05-28 01:00"], [30, 30])
     midnight_s = datetime(2024, 5, 28, tzinfo=UTC).timestamp()
     assert read_soil_log(path, SoilOptions(), Notes()).times_s[0] == midnight_s - 3600 * offset_h
+
+
+@pytest.mark.parametrize("hours_between", [3, 4, 6])
+def test_a_pot_that_is_watered_every_few_readings_is_one_probe(write, hours_between):
+    levels = 45 - 3 * (HOURS % hours_between) + (0.1 * np.sin(HOURS)).round(1)
+    log = hourly_soil(write, "moisture,valve", levels, (HOURS % hours_between == 0).astype(int))
+    assert log.moisture == pytest.approx(levels)
+
+
+def test_numbered_probes_in_turn_are_named_however_like_a_pot_they_look(write):
+    with pytest.raises(DataError, match="--where 'mux=2'"):
+        hourly_soil(write, "mux,moisture", HOURS % 3, 45 - 5 * (HOURS % 3) - HOURS / 100)
+
+
+@pytest.mark.parametrize(("probes", "apart_s"), [(2, 1800), (3, 60)])
+def test_probes_in_turn_with_no_label_are_refused(write, probes, apart_s):
+    rows = [(1_720_000_000 + 3600 * h + apart_s * n, 45 - 5 * n - h / 50) for h in HOURS for n in range(probes)]
+    with pytest.raises(DataError, match="as if from several probes"):
+        read_soil_log(write("ts,moisture", *zip(*rows, strict=True)), SoilOptions(), Notes())

@@ -13,7 +13,7 @@ from qapla_datasets.errors import DataError, naming
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import SoilOptions
 from qapla_datasets.soil.columns import deeper_columns, moisture_column, temperature_column
-from qapla_datasets.soil.probes import MOST_LABELS, refuse_mixed, shared_labels
+from qapla_datasets.soil.probes import may_label, refuse_mixed, shared_labels
 from qapla_datasets.soil.units import in_celsius, on_one_scale, with_unit
 from qapla_datasets.tables.cells import Kind
 from qapla_datasets.tables.dates import settle_order
@@ -66,8 +66,7 @@ def read_soil_log(
         temperature = temperature_column(numeric, table.columns, moisture, options, notes)
         deeper, depths_cm = deeper_columns(numeric, table.columns, moisture, options, notes)
         others = [column for column in table.columns if column not in (*timing, moisture, temperature, *deeper)]
-        labels = [c for c in others if c.identifies or table.kinds[c.index] == Kind.TEXT]
-        labels = [column for column in labels if len(set(column.examples)) <= MOST_LABELS]
+        labels = [column for column in others if may_label(column, table.kinds[column.index] == Kind.TEXT)]
 
         readers = [*(Reader([label], shared_labels) for label in labels), timestamps or table.numbers(moisture)]
         readers += [table.numbers(column) for column in (moisture, temperature or moisture)]

@@ -10,11 +10,20 @@ from qapla_datasets.tables.readers import Values, distinct
 
 MOST_LABELS, FEW_RUNS = 250, 20
 DAYLIGHT_SAVING_S = 3600
+LEAST_DRYING_SHARE = 0.6  # Two probes in turn give a half.
 MOST_IN_TURN, FEWEST_TURNS, LONGEST_TURN_S, LEAST_LEAP_SHARE = 6, 10, 2 * 3600, 0.05
 
 
+def may_label(column: Column, is_text: bool) -> bool:
+    """Whether it may tell probes apart. A multiplexer's few channel numbers do, whatever they are called."""
+    labels = set(column.examples)
+    if is_text or column.identifies:
+        return len(labels) <= MOST_LABELS
+    return 1 < len(labels) <= MOST_IN_TURN and all(map(str.isdecimal, labels))
+
+
 def shared_labels(cells: Values) -> Values:
-    """Of a column that may tell probes apart. Rows with one label share its text, to save memory."""
+    """Rows with one label share its text, to save memory."""
     texts, text_of_row = distinct(cells)
     return np.array([text.strip() for text in texts], object).take(text_of_row)
 
@@ -31,7 +40,7 @@ def refuse_mixed(times_s: Values, moisture: Values, labels: list[tuple[Column, V
         overlap = any(later[0] < earlier[1] for earlier, later in pairwise(spans_s))
         if overlap and (column.identifies or not any(_is_mixed(times_s[g], moisture[g]) for g in groups.values())):
             raise several_sources(column, list(groups), "probes")
-    if mixed:
+    if mixed and not _is_sawtooth(times_s, moisture):
         raise DataError(
             "it holds different readings for the same period, as if from several probes. Choose one probe's rows "
             "with --where COLUMN=VALUE, or split the file. If its times are only too coarse, pass --interval"
@@ -58,8 +67,16 @@ def _is_mixed(times_s: Values, moisture: Values) -> bool:
     return bool(run_of_row[-1] < FEW_RUNS and alternations > max(2 * FEW_RUNS, 0.1 * len(times_s)))
 
 
+def _is_sawtooth(times_s: Values, moisture: Values) -> bool:
+    """A pot that a timer waters every few rows also zigzags. But its clock ticks evenly, and it mostly dries."""
+    order = np.argsort(times_s)
+    tick_s = np.median(steps_s := np.diff(times_s[order]))
+    is_even = np.mean(np.abs(steps_s - tick_s) < 0.1 * tick_s) > 0.95
+    return bool(is_even and np.mean(np.diff(moisture[order]) < 0) > LEAST_DRYING_SHARE)
+
+
 def _zigzags(times_s: Values, moisture: Values) -> bool:
-    """Probes that report in turn leap from row to row, and each comes back to its level. No soil does so in hours."""
+    """Probes that report in turn leap from row to row, and each comes back to its level."""
     if len(times_s) < MOST_IN_TURN * FEWEST_TURNS or np.median(np.diff(times_s)) > LONGEST_TURN_S:
         return False
     if (to_next := np.median(np.abs(np.diff(moisture)))) <= LEAST_LEAP_SHARE * abs(np.median(moisture)):
