@@ -468,3 +468,21 @@ def test_probes_in_turn_with_no_label_are_refused(write, probes, apart_s):
     rows = [(1_720_000_000 + 3600 * h + apart_s * n, 45 - 5 * n - h / 50) for h in HOURS for n in range(probes)]
     with pytest.raises(DataError, match="as if from several probes"):
         read_soil_log(write("ts,moisture", *zip(*rows, strict=True)), SoilOptions(), Notes())
+
+
+def test_tenths_of_a_degree_are_not_taken_for_kelvins(write):
+    with pytest.raises(DataError, match="--temperature-unit k if these are kelvins, or else --temperature-column none"):
+        hourly_soil(write, "moisture,soil temp", [300] * 240, 230 + HOURS % 24)
+    log = hourly_soil(write, "moisture,soil temp", [30] * 240, [290] * 240, temperature_unit="k")
+    assert log.temperature_c[0] == pytest.approx(16.85)
+
+
+def test_thawed_soil_in_fahrenheit_passes_for_celsius_only_in_summer(write):
+    def first_c(month):
+        times_s = datetime(2025, month, 5, tzinfo=UTC).timestamp() + 3600 * HOURS
+        path = write("ts,moisture,soil temp", times_s, [30] * 240, 37 + 4 * np.sin(HOURS * np.pi / 12))
+        return read_soil_log(path, SoilOptions(), Notes()).temperature_c[0]
+
+    assert first_c(7) == 37
+    with pytest.raises(DataError, match="--temperature-unit c or f"):
+        first_c(3)

@@ -22,7 +22,7 @@ WETTEST_FRACTION = 1.5  # A probe in standing water may overshoot 1.
 HOTTEST_USUAL_C, HOTTEST_SOIL_C, COLDEST_USUAL_F, COLDEST_K = 45, 70, 22, 220
 # Soil that is freezing in Fahrenheit reads like hot soil in Celsius, but the ice holds it steady all day.
 DOUBTFUL_FROM, FREEZING_F, HOTTEST_SUMMER_C, LEAST_DAILY_SWING = 26, (30, 34), 38, 2
-COLDEST_FROZEN_F, FROST_MONTHS, STILL_SHARE = 14, (12, 1, 2), 0.04
+COLDEST_FROZEN_F, FROST_MONTHS, HEAT_MONTHS, STILL_SHARE = 14, (12, 1, 2), (5, 6, 7, 8, 9), 0.04
 STEP_S, SUDDEN_STEPS, DRYING_SHARE = 3 * 3600, 10, 0.55
 
 
@@ -82,7 +82,8 @@ def in_celsius(
     if not len(known := values[np.isfinite(values)]):
         return values
     usual, stated = np.median(known), told.casefold() if told else headed_scale(column)
-    scale = DEGREES.get(stated or "", stated) or ("k" if usual > COLDEST_K else "f" if usual > HOTTEST_USUAL_C else "c")
+    may_be_k = usual > COLDEST_K and np.any(known % 1)  # A Modbus probe gives 23.4 °C as 234.
+    scale = DEGREES.get(stated or "", stated) or ("k" if may_be_k else "f" if usual > HOTTEST_USUAL_C else "c")
     is_marked = stated in DEGREES or "f" in map(phrase, [column.unit, *heading_parts(column.name)[1:]])
     too_cold = not told and scale == "f" and usual < COLDEST_USUAL_F and not is_marked
     rows = [each[np.isfinite(values)] for each in (times_s, values, moisture)]
@@ -96,7 +97,8 @@ def in_celsius(
         return values
     celsius = values - 273.15 if scale == "k" else (values - 32) / 1.8
     if not stated and np.nanmedian(celsius) > HOTTEST_SOIL_C:
-        raise DataError(f"{column} reads about {usual:g}, as no soil does. Pass --temperature-column none, or another")
+        advice = "--temperature-unit k if these are kelvins, or else " * bool(usual > COLDEST_K)
+        raise DataError(f"{column} reads about {usual:g}, as no soil does. Pass {advice}--temperature-column none")
     notes.say(f"The temperature was converted from {SCALES[scale]}.")
     return celsius
 
@@ -104,6 +106,8 @@ def in_celsius(
 def _may_be_freezing_f(times_s: Values, degrees: Values) -> bool:
     if np.median(degrees) < DOUBTFUL_FROM or degrees.max() < FREEZING_F[0]:
         return False
+    if degrees.min() > FREEZING_F[0] + 1 and np.isin(_months(times_s), HEAT_MONTHS).mean() < 0.5:
+        return True  # Thawed soil swings too. In Celsius, only a summer has no cooler night.
     days = np.unique((times_s - times_s[0]) // 86_400, return_index=True)[1]
     lows, highs = np.minimum.reduceat(degrees, days), np.maximum.reduceat(degrees, days)
     swings = (highs - lows)[(highs >= FREEZING_F[0]) & (lows <= FREEZING_F[1])]
@@ -115,12 +119,16 @@ def _may_be_frozen_f(times_s: Values, degrees: Values, moisture: Values) -> bool
     if times_s[0] == 0 or not COLDEST_FROZEN_F < np.median(degrees) < FREEZING_F[0]:  # From 0, the times are no dates.
         return False
     cold = degrees <= max(DOUBTFUL_FROM, np.median(degrees))
-    months = times_s[cold].astype("M8[s]").astype("M8[M]").astype(int) % 12 + 1
+    months = _months(times_s[cold])
     line = np.c_[degrees[cold], np.ones(len(months))]
     unexplained = moisture[cold] - line @ np.linalg.lstsq(line, moisture[cold], rcond=None)[0]
     is_still = unexplained.std() <= STILL_SHARE * np.abs(moisture[cold]).mean()
     thaws = np.quantile(degrees, 0.95) > HOTTEST_SUMMER_C
     return bool((is_still or thaws) and np.isin(months, FROST_MONTHS).mean() > 0.5)
+
+
+def _months(times_s: Values) -> Values:
+    return np.asarray(times_s.astype("M8[s]").astype("M8[M]").astype(int) % 12 + 1)
 
 
 def falls_when_watered(times_s: Values, moisture: Values) -> bool:
