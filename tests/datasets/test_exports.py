@@ -486,3 +486,29 @@ def test_thawed_soil_in_fahrenheit_passes_for_celsius_only_in_summer(write):
     assert first_c(7) == 37
     with pytest.raises(DataError, match="--temperature-unit c or f"):
         first_c(3)
+
+
+@pytest.mark.parametrize(
+    "details",
+    ["Max sample rate: 25600 Hz\nSample rate: 400 Hz", "ADC sample rate: 25.6 kHz\ndt: 2.5 msec", "fs,25600,400"],
+)
+def test_of_several_stated_rates_the_times_or_the_user_choose(write, details):
+    with pytest.raises(DataError, match=r"states several rates.*--rate 25600 or --rate 400$"):
+        read(path := write(f"{details}\nz (g)", WAVE_G))
+    assert read(path, rate_hz=400) == RIGHT
+    assert read(write(f"{details}\ntime (s),z (g)", TIMES_S, WAVE_G)) == RIGHT
+
+
+@pytest.mark.parametrize("details", ["Oversampling rate: 256\nfs: 400", "Sample rate: 400 Hz\nSample interval: 2.5 ms"])
+def test_oversampling_or_the_same_rate_again_is_no_second_rate(write, details):
+    assert read(write(f"{details}\nz (g)", WAVE_G)) == RIGHT
+
+
+def test_a_variables_name_gives_its_unit_as_a_columns_does(tmp_path):
+    path = tmp_path / "export.npz"
+    np.savez(path, fs=400, acc_ms2=9.80665 * WAVE_G, accel_mg=1000 * WAVE_G, volts=1 + WAVE_G, velocity=WAVE_G)
+    assert read(path, column="acc_ms2") == RIGHT
+    assert read(path, column="accel_mg") == RIGHT
+    assert read(path, column="volts")[2] == Scale.UNKNOWN
+    with pytest.raises(DataError, match="holds velocity"):
+        read(path, column="velocity")

@@ -22,6 +22,7 @@ from qapla_datasets.errors import DamagedError, DataError, as_damage
 from qapla_datasets.options import VibrationOptions
 from qapla_datasets.tables.readers import Values
 from qapla_datasets.tables.timestamps import UNIX_RANGE_S
+from qapla_datasets.units import headed_g
 from qapla_datasets.vibration.channel import MIN_BURST_SAMPLES, PIECE_SAMPLES, Channel, Piece, choose_signal
 
 NUMPY_ERRORS = (ValueError, EOFError, zipfile.BadZipFile, zlib.error, tokenize.TokenError, RuntimeError)
@@ -52,16 +53,18 @@ def open_channel(path: Path, options: VibrationOptions) -> Iterator[Channel]:
         # A bare `rate` may be the shaft's, so it counts only when there is no other.
         rates = [name for name in variables if RATE_NAME.fullmatch(phrase(name.rpartition(".")[2]))] or ["rate"]
         rate_hz = _scalar(variables, rates[0]) if len(rates) == 1 and not options.rate_hz else None
-        name, variable, channel = signals[choose_signal(likely, columns, options, "variable", bool(rate_hz)).index]
+        column = choose_signal(likely, columns, options, "variable", bool(rate_hz))
+        name, variable, channel = signals[column.index]
         if len(variable.shape) > 2:
             raise DamagedError(f"its {name} must be bursts by samples, but has {len(variable.shape)} axes")
         g_per_count, range_g = _scalar(variables, "g_per_count"), _scalar(variables, "range_g")
+        named_g = None if options.g_per_unit else headed_g(Column(column.index, name.rpartition(".")[2]))
         in_snapshots = len(variable.shape) == 2 and channel is None
         yield Channel(
             _snapshots(name, variables, options.burst_samples) if in_snapshots else _samples(variable, channel or 0),
             f"variable {name}",
             rate_hz=rate_hz,
-            g_per_unit=g_per_count or (1.0 if name in BURST_NAMES else None),
+            g_per_unit=g_per_count or (1.0 if name in BURST_NAMES else named_g),
             full_scale=range_g and range_g / (g_per_count or 1),
             in_snapshots=in_snapshots,
         )

@@ -26,29 +26,33 @@ FEWEST_TICKS, GAP_TICKS, BLOCKS_FOR_A_RATE = 100, 10, 8
 SLOWEST_BARE_HZ, FASTEST_BARE_HZ = 99, 2**18
 SLOWEST_STATED_HZ = 20  # A slower rate in a title is that of the snapshots.
 STATED = re.compile(
-    r"(?i)(?:(?P<rate>sampl\w*[ _]?(?:rate|freq\w*)|\bfs\b|\bodr\b)"
+    r"(?i)(?:(?P<rate>(?<!over)sampl\w*[ _]?(?:rate|freq\w*)|\bfs\b|\bodr\b)"
     r'|^[\s"#]*(?:delta[ _]?[xt]|dt|(?:sampl\w*|time)[ _]?(?:interval|period|step|increment)))'
-    r'[\s"]*[(\[_]?(?P<before>k?hz|[mμu]?s)?[)\]]?[\s":=;,]+(?P<number>\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)'
-    r'[\s";,]*(?P<after>k?hz|k?s/s|[mμu]?s\b)?(?(rate)(?:[\s";,]*$|(?<=hz)\.))'
+    r'[\s"]*[(\[_]?(?P<before>k?hz|[mμu]?s(?:ec)?)?[)\]]?[\s":=;,]+(?P<number>\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)'
+    r'[\s";,]*(?P<after>k?hz|k?s/s|[mμu]?s(?:ec)?\b)?(?(rate)(?:[\s";,]*$|(?<=hz)\.))'
 )
+BETWEEN_RATES = re.compile(r"(?<=\d{4}),(?=\d{3})")  # 48000,2000 is a rate for each of two channels.
 RUN_LABEL = re.compile(r"^(Latest|(Run|Data Set) \d+):|Run #\d+$")  # As Vernier and PASCO add to every name.
 OTHER_SENSOR = re.compile(r"(?i)\W*(gyr|magnet|mag\b|baro|temp|gps)(?!.*acc)")
 
 Blocks = Iterator[list[Values]]  # The samples of many rows, and then their times by each clock.
 
 
-def stated_rate_hz(table: Table) -> float | None:
-    """From a rate or a step among the details above the data."""
+def stated_rates_hz(table: Table) -> list[float]:
+    """The different ones that a rate or a step among the details above the data gives."""
+    rates_hz: list[float] = []
     details = (line[:200] for line in table.details if not OTHER_SENSOR.match(line))
     for stated in filter(None, map(STATED.search, details)):
-        unit, number = (stated["after"] or stated["before"] or "").casefold(), float(stated["number"].replace(",", "."))
-        if unit in SECONDS or not stated["rate"]:
-            rate_hz = float(f"{1 / (number * SECONDS.get(unit, 1)):.6g}") if number else 0
-        else:
-            rate_hz = 1000 * number if unit[:1] == "k" else parse_number(stated["number"], table.decimal_mark or ".")
-        if rate_hz > (SLOWEST_STATED_HZ if unit else SLOWEST_BARE_HZ):
-            return rate_hz
-    return None
+        unit = (stated["after"] or stated["before"] or "").casefold()
+        for digits in BETWEEN_RATES.split(stated["number"]) if table.separator == "," else [stated["number"]]:
+            number = float(digits.replace(",", "."))
+            if unit in SECONDS or not stated["rate"]:
+                rate_hz = float(f"{1 / (number * SECONDS.get(unit, 1)):.6g}") if number else 0
+            else:
+                rate_hz = 1000 * number if unit[:1] == "k" else parse_number(digits, table.decimal_mark or ".")
+            if rate_hz > (SLOWEST_STATED_HZ if unit else SLOWEST_BARE_HZ) and not _fits(rate_hz, rates_hz):
+                rates_hz.append(rate_hz)
+    return rates_hz
 
 
 def fitting_rates_hz(times_s: Values) -> list[float]:
@@ -82,26 +86,31 @@ def times_each_sample(times_s: Values) -> bool:
 
 
 def at_agreed_rate(
-    blocks: Blocks, clocks: list[Reader], stated_hz: float | None, told_hz: float | None, notes: Notes
+    blocks: Blocks, clocks: list[Reader], stated_hz: list[float], told_hz: float | None, notes: Notes
 ) -> tuple[float | None, Blocks]:
     """The file's own rate, and its blocks again. A stated rate stands only if the times bear it out."""
     opening = list(islice(blocks, BLOCKS_FOR_A_RATE if clocks else 0))
     blocks = chain(opening, blocks)
     for place, clock in reversed(list(enumerate(clocks, 1))):
-        if not (fitting_hz := fitting_rates_hz(np.concatenate([block[place] for block in opening]))):
-            continue
-        choices_hz = [stated_hz] if stated_hz else []
-        choices_hz += [] if stated_hz and _fits(stated_hz, fitting_hz) else fitting_hz
-        if told_hz:
-            return min(choices_hz, key=lambda each: abs(each - told_hz)), blocks
-        if len(choices_hz) > 1:
-            cause = f"it states {stated_hz:g} Hz, but its times do not fit that" if stated_hz else "its times have gaps"
-            options = " or ".join(f"--rate {each:g}" for each in choices_hz)
-            raise DataError(f"{cause}, so the rate can be read in more than one way. Pass {options}")
-        if not stated_hz:
-            notes.say(f"The rate is from the times in {clock.columns[0]} (--time-column, --rate).")
-        return choices_hz[0], _at_one_rate(blocks, place, choices_hz[0])
-    return stated_hz, blocks
+        if fitting_hz := fitting_rates_hz(np.concatenate([block[place] for block in opening])):
+            choices_hz = [each for each in stated_hz if _fits(each, fitting_hz)] or stated_hz + fitting_hz
+            cause = (
+                f"it states {stated_hz[0]:g} Hz, but its times do not fit that" if stated_hz else "its times have gaps"
+            )
+            rate_hz = one_rate_hz(choices_hz, told_hz, cause)
+            if told_hz or not rate_hz:
+                return rate_hz, blocks
+            if not stated_hz:
+                notes.say(f"The rate is from the times in {clock.columns[0]} (--time-column, --rate).")
+            return rate_hz, _at_one_rate(blocks, place, rate_hz)
+    return one_rate_hz(stated_hz, told_hz), blocks
+
+
+def one_rate_hz(choices_hz: list[float], told_hz: float | None, cause: str = "it states several rates") -> float | None:
+    if len(choices_hz) > 1 and not told_hz:
+        options = " or ".join(f"--rate {each:g}" for each in choices_hz)
+        raise DataError(f"{cause}, so the rate can be read in more than one way. Pass {options}")
+    return min(choices_hz, key=lambda each: abs(each - (told_hz or 0)), default=None)
 
 
 def _at_one_rate(blocks: Blocks, place: int, rate_hz: float) -> Blocks:

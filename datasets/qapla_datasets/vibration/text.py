@@ -36,16 +36,16 @@ def open_channel(path: Path, options: VibrationOptions, notes: Notes) -> Iterato
             raise DataError(f"if each row is a burst, say which columns it spans, as in --column 1-{width}")
         if not span and _runs_across(table, table.columns):
             raise DataError(f"its samples run along its rows. Read them all with --column 1-{width}")
-        yield _across_rows(table, int(span[1]), int(span[2])) if span else _down_a_column(table, options)
+        yield _across_rows(table, int(span[1]), int(span[2]), options) if span else _down_a_column(table, options)
 
 
 def _down_a_column(table: Table, options: VibrationOptions) -> Channel:
-    clocks, rate_hz = sample_clock.find_clocks(table), sample_clock.stated_rate_hz(table)
+    clocks, stated_hz = sample_clock.find_clocks(table), sample_clock.stated_rates_hz(table)
     timing = [column for clock in clocks for column in clock.columns]
     numeric = [c for c in table.columns_of(Kind.NUMBER) if c not in timing and not sample_clock.names_elapsed_time(c)]
     if not (clocks := [clock for clock in clocks if sample_clock.times_each_sample(table.head(clock))]):
         note_unread_times(table, [])
-    column = choose_signal(_likely_signals(table, numeric), table.columns, options, "column", bool(rate_hz or clocks))
+    column = choose_signal(_likely_signals(table, numeric), table.columns, options, "column", bool(stated_hz or clocks))
     refuse_times(column, timing, table.columns)
     another = f"Choose another with --column:{listing(table.columns)}"
     if table.kinds[column.index] not in (Kind.NUMBER, Kind.MISSING):
@@ -63,7 +63,7 @@ def _down_a_column(table: Table, options: VibrationOptions) -> Channel:
     if clocks and len(numeric) > 1 and blank.mean() > 0.45 and np.count_nonzero(np.diff(blank)) > MIN_BURST_SAMPLES:
         table.notes.say(f"Rows with nothing in {column} were taken to be another sensor's, and were left out.")
         blocks = ([each[own] for each in block] for block in blocks if (own := ~np.isnan(block[0])).any())
-    rate_hz, checked = sample_clock.at_agreed_rate(blocks, clocks, rate_hz, options.rate_hz, table.notes)
+    rate_hz, checked = sample_clock.at_agreed_rate(blocks, clocks, stated_hz, options.rate_hz, table.notes)
     if column.words & LEVEL_WORDS and not np.any(head < 0) and (options.rate_hz or rate_hz or 0) < FASTEST_TREND_HZ:
         raise DataError(f"{column} holds a level for each moment, and a node takes the samples. Export the waveform")
     return Channel(_pieces(table, checked), str(column), rate_hz, scale, at_rest=_size_at_rest(table, numeric, column))
@@ -149,7 +149,7 @@ def _runs_across(table: Table, columns: list[Column]) -> bool:
     return len(rows) > 20 and max(np.abs(each).mean() for each in steps) < 0.7 * np.abs(np.diff(rows[:, 0])).mean()
 
 
-def _across_rows(table: Table, first: int, last: int) -> Channel:
+def _across_rows(table: Table, first: int, last: int, options: VibrationOptions) -> Channel:
     if not 1 <= first < last <= len(table.columns):
         raise DataError(f"--column {first}-{last} is not within its {len(table.columns)} columns")
     columns = table.columns[first - 1 : last]
@@ -159,4 +159,5 @@ def _across_rows(table: Table, first: int, last: int) -> Channel:
         for rows in map(np.column_stack, table.read([table.numbers(column) for column in columns]))
         for samples in (rows if in_snapshots else [rows.ravel()])
     )
-    return Channel(pieces, f"columns {first}-{last}", sample_clock.stated_rate_hz(table), in_snapshots=in_snapshots)
+    rate_hz = sample_clock.one_rate_hz(sample_clock.stated_rates_hz(table), options.rate_hz)
+    return Channel(pieces, f"columns {first}-{last}", rate_hz, in_snapshots=in_snapshots)
