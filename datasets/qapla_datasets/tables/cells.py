@@ -50,6 +50,14 @@ def is_comment(row: Sequence[str]) -> bool:
     return row[0].startswith("#") and not is_missing(row[0])
 
 
+def trimmed(row: Iterable[str]) -> tuple[str, ...]:
+    """Without the empty cells at its end."""
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return tuple(cells)
+
+
 def split_rows(lines: Iterable[str], separator: str) -> Any:
     if separator == SPACES:
         lines = (line.replace("\t", " ").strip() for line in lines)

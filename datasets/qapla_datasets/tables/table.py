@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from qapla_datasets.columns import Column, listing, pick, words
 from qapla_datasets.errors import DamagedError, DataError
 from qapla_datasets.notes import Notes
 from qapla_datasets.options import TableOptions
-from qapla_datasets.tables.cells import SPACES, VALUES, Kind, Row, is_comment, kind_of, split_rows
+from qapla_datasets.tables.cells import SPACES, VALUES, Kind, Row, is_comment, kind_of, split_rows, trimmed
 from qapla_datasets.tables.description import Description
 from qapla_datasets.tables.lines import Lines, open_lines
 from qapla_datasets.tables.numbers import decimal_mark_of
@@ -29,7 +29,7 @@ class Table(Description):
     def __init__(self, lines: Lines, options: TableOptions, notes: Notes) -> None:
         super().__init__(lines.name, lines.head, options, notes)
         self.lines, self.options, self.notes = lines, options, notes
-        self._preamble_rows = set(map(_trimmed, self.rows_above))
+        self._preamble_rows = set(map(trimmed, self.rows_above))
         self._conditions = [self._condition(text) for text in options.where]
         self._bad_rows: list[tuple[int, str]] = []
         openings = "|".join(map(re.escape, ["#", *self.labels]))
@@ -109,7 +109,7 @@ class Table(Description):
         values = self._sound_rows([each for each in rows if each[0] not in faults], readers, faults)
         for line_number, row in rows:
             if line_number in faults:
-                self._leave_out(_trimmed(row), line_number, faults[line_number])
+                self._leave_out(trimmed(row), line_number, faults[line_number])
             elif self._bad_rows and all(_matches(row[column.index], value) for column, value in self._conditions):
                 raise self._refusal()
         return values
@@ -198,13 +198,6 @@ class Table(Description):
 
 def _matches(cell: str, value: str) -> bool:
     return cell.strip() in (value, f"{value}.0")
-
-
-def _trimmed(row: Iterable[str]) -> tuple[str, ...]:
-    cells = [cell.strip() for cell in row]
-    while cells and not cells[-1]:
-        cells.pop()
-    return tuple(cells)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from typing import IO, Any
 
 from qapla_datasets.errors import DamagedError, DataError, as_damage
 from qapla_datasets.notes import Notes
+from qapla_datasets.tables.cells import trimmed
 from qapla_datasets.tables.numbers import GROUPED_OR_DECIMAL, match_number
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -59,11 +60,7 @@ def _holds_data(sheet: Any) -> bool:
 def _rows(sheet: Any) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # Some programs write a wrong size, which would cut the sheet short.
     with as_damage(UNREADABLE, Exception):
-        for cells in sheet.iter_rows():
-            row = [_as_shown(cell) for cell in cells]
-            while row and not row[-1]:
-                row.pop()
-            yield row
+        yield from (list(trimmed(map(_as_shown, cells))) for cells in sheet.iter_rows())
 
 
 def _as_shown(cell: Any) -> str:
