@@ -91,8 +91,8 @@ class Host:
             self._callbacks.append(ffi.callback(ffi.typeof(getattr(struct, name)), function, onerror=self._on_error))
             setattr(struct, name, self._callbacks[-1])
 
-    def _on_error(self, _kind: type[BaseException], error: BaseException, _traceback: TracebackType | None) -> None:
-        self._failure = self._failure or error
+    def _on_error(self, _kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+        self._failure = self._failure or error.with_traceback(traceback)
 
     def call(self, function: Callable[..., Any], *arguments: object) -> Any:
         """Calls the core. An exception in a callback cannot pass through C, so it is raised afterwards."""

@@ -196,3 +196,10 @@ def test_a_short_burst_is_as_loud_and_as_shrill_as_a_full_one(fault, divisor):
     full = np.array([pump.burst(START_S + index)[0] for index in range(40)])
     assert short.shape == (40, 8200 // divisor)
     assert (short.var(), np.diff(short).var()) == pytest.approx((full.var(), np.diff(full).var()), rel=0.15)
+
+
+def test_a_worn_bearing_can_be_felt_at_a_crawl():
+    pump = Pump(0, samples=256)
+    pump.faults.plant(PumpFault.BEARING_WEAR, START_S)
+    pump.change_speed(START_S, 0.01)
+    assert all(np.isfinite(pump.burst(START_S + index)).all() for index in range(1000))

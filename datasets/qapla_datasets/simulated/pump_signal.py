@@ -242,5 +242,7 @@ class PumpSignal:
         if not strikes:
             return None
         at_s, sizes = (np.concatenate(column) for column in zip(*strikes, strict=True))
-        train = np.bincount((at_s * self._rate_hz).astype(int), sizes, self._samples)[: self._samples]
+        at_sample = (at_s * self._rate_hz).astype(int)
+        felt = (at_sample >= 0) & (at_sample < self._samples)
+        train = np.bincount(at_sample[felt], sizes[felt], self._samples)
         return _spectrum(train * (self._impact_g * moment.speed * self._rate_hz / 6400))
