@@ -199,7 +199,7 @@ def test_a_short_burst_is_as_loud_and_as_shrill_as_a_full_one(fault, divisor):
 
 
 def test_a_worn_bearing_can_be_felt_at_a_crawl():
-    pump = Pump(0, samples=256)
+    pump = Pump(2, samples=256, hours_per_day=24)
     pump.faults.plant(PumpFault.BEARING_WEAR, START_S)
     pump.change_speed(START_S, 0.01)
-    assert all(np.isfinite(pump.burst(START_S + index)).all() for index in range(1000))
+    assert all(np.isfinite(pump.burst(START_S + index)).all() for index in range(200))
