@@ -72,6 +72,7 @@ class Gateway:
         self._counted_until = clock.monotonic()
         self._date = CautiousDate(clock)
         self._batch: _Batch | None = None
+        self._has_beaten = False
         self._probes = hosting.ProbeHost()
 
     def __enter__(self) -> Self:
@@ -81,7 +82,8 @@ class Gateway:
         self.close()
 
     def close(self) -> None:
-        write_out_log(self.db)
+        if self._has_beaten:  # A replay may share the file with a running gateway, whose log it must leave alone.
+            write_out_log(self.db)
         self.db.close()
 
     def reopen(self) -> None:
@@ -227,6 +229,7 @@ class Gateway:
 
     def beat(self, interval_s: float, *, stopping: bool = False) -> None:
         """Tells monitors that the gateway is alive, and when to expect the next sign."""
+        self._has_beaten = True
         with self.batch() as tx:
             stopped_at = tx.now if stopping else None
             tx.update("gateway", 1, {"beat_at": tx.now, "beat_interval_s": interval_s, "stopped_at": stopped_at})

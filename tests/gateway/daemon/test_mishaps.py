@@ -10,6 +10,7 @@ import pytest
 
 from qapla_gateway import backup
 from qapla_gateway.fleet import health
+from qapla_gateway.gateway import Gateway
 from qapla_gateway.store.database import connect, open_reader, open_writer
 from tests.support.daemon import HURRIED, Site, eventually
 from tests.support.farm import START, chirpstack
@@ -99,7 +100,8 @@ def test_a_database_that_is_written_over_takes_no_more_reports_and_says_so(
     assert set(site.column("SELECT sequence FROM reports")) >= {*range(10), *range(400, 450)}
 
 
-def test_a_command_leaves_no_half_written_file_for_an_older_copy_to_damage_unseen(site, broker):
+@pytest.mark.parametrize("opened", [open_writer, Gateway], ids=["command", "replay"])
+def test_a_command_leaves_no_half_written_file_for_an_older_copy_to_damage_unseen(site, broker, opened):
     site.configure(f'[mqtt.barn]\nurl = "{broker.url}"')
     old = site.path.with_name("old")
     with site.running():
@@ -111,7 +113,7 @@ def test_a_command_leaves_no_half_written_file_for_an_older_copy_to_damage_unsee
         with closing(open_reader(site.path)) as slow_reader:
             slow_reader.execute("BEGIN").execute("SELECT * FROM reports").fetchone()
             site.wait_for_links(after=time.time())
-            open_writer(site.path).close()
+            opened(site.path).close()
         site.wait_for_links(after=time.time())
         subprocess.run(["cp", old, site.path], check=True)
     assert site.column("SELECT sequence FROM reports ORDER BY sequence") == list(range(100))
