@@ -105,11 +105,10 @@ static uint32_t lifeless_h(const soil_history *history, const soil_scale *scale,
            history->moisture[flat_h + 1] == level) {
         flat_h++;
     }
-    bool flat = flat_h >= STUCK_H;
     if (tension && fabsf(moisture) < NO_TENSION_KPA) {
-        return flat ? flat_h : 0; /* A tensiometer that has lost its water reads like a flood. */
+        return flat_h >= STUCK_H ? flat_h : 0; /* A tensiometer that has lost its water reads like a flood. */
     }
-    if (flat && scale->resolution > 0 && !(tension && moisture > SATURATED_KPA) &&
+    if (flat_h >= STUCK_H && scale->resolution > 0 && !(tension && moisture > SATURATED_KPA) &&
         has_stopped_dead(history, scale, flat_h)) {
         return flat_h;
     }
@@ -232,7 +231,8 @@ void qapla_thermometer_see(soil_thermometer *thermometer, const soil_history *hi
                            float temperature_c, float elapsed_s, float level, float refill) {
     bool missing = isnan(temperature_c), cold = temperature_c <= NEAR_FREEZING_C;
     float moved_c = temperature_c - thermometer->latest_c;
-    bool waits = thermometer->health == THERMOMETER_FALSE_FROST ? !missing && !cold : missing;
+    bool unproven_frost = cold && history->clock.reading_age_h > DAY_H && fabsf(moved_c) <= COARSEST_STEP_C;
+    bool waits = thermometer->health == THERMOMETER_FALSE_FROST ? !missing && !cold : missing || unproven_frost;
     thermometer->waited_s = waits ? thermometer->waited_s + fminf(elapsed_s, RECOVERY_H * HOUR_S) : 0;
     if (thermometer->health != THERMOMETER_TRUSTED) {
         bool revived = thermometer->health == THERMOMETER_FALSE_FROST
@@ -243,7 +243,7 @@ void qapla_thermometer_see(soil_thermometer *thermometer, const soil_history *hi
     }
     bool plunged = fmaxf(moved_c, temperature_c - history->temperature_c[DAY_H]) < -STEP_C;
     thermometer->plunge_hour = plunged ? history->clock.hours : thermometer->plunge_hour;
-    thermometer->latest_c = missing ? thermometer->latest_c : temperature_c;
+    thermometer->latest_c = waits ? thermometer->latest_c : temperature_c;
     bool still = history->clock.reading_age_h > 0 && history->clock.reading_age_h <= DAY_H && was_watched(history) &&
                  is_straight(trend_of(history->temperature_c), FINEST_STEP_C);
     if ((still && history->temperature_c[1] <= NEAR_FREEZING_C) ||

@@ -34,7 +34,7 @@ typedef enum {
 typedef struct {
     uint32_t health;
     float latest_c;       /* before any doubt */
-    float waited_s;       /* for which it has been missing or, after a false frost, warm */
+    float waited_s;       /* missing, or cold and still beside a disbelieved probe; after a false frost, warm */
     uint32_t plunge_hour; /* at which it last fell faster than soil cools; 0 if never */
 } soil_thermometer;
 
@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
     bool cold;        /* near freezing, so ice may be what the probe sees */
     bool may_rest;    /* it has no water left to lose, or is too cold to lose as much as the probe can show */
-    bool overdue;     /* it had a routine until lately, and has not been watered for LIFELESS_H */
+    bool overdue;     /* unwatered for LIFELESS_H, and it had a routine or a fine probe should see it dry */
     float fall_a_day; /* between its waterings */
     float refill;     /* minus infinity if not known */
 } plot_habits;

@@ -126,16 +126,18 @@ static bool may_have_dried_out(const qapla_soil *soil) {
 
 static plot_habits habits(const qapla_soil *soil) {
     const soil_tracking *tracking = &soil->retained.tracking;
-    uint32_t unwatered_h = soil->history.clock.hours - tracking->waterings.watered_hour;
+    plot_levels levels = levels_in_use(soil);
+    bool drained = levels.known && tracking->scale.today < levels.capacity + tracking->scale.notable_rise;
+    float unwatered_h = since_watering_h(soil);
+    bool had_routine = tracking->waterings.cycles >= ENOUGH_SAMPLES && unwatered_h <= LIFELESS_H + LONGEST_CYCLE_H;
     bool dormant = believed_temperature_c(tracking) <= DORMANT_C;
     bool coarse = tracking->scale.resolution > UNCHANGED_SHARE * fabsf(tracking->scale.today);
     return (plot_habits){
         .cold = believed_temperature_c(tracking) <= NEAR_FREEZING_C,
         .may_rest = tracking->states.water_now.on || may_have_dried_out(soil) || (dormant && coarse),
-        .overdue = !dormant && tracking->waterings.cycles >= ENOUGH_SAMPLES && unwatered_h >= LIFELESS_H &&
-                   unwatered_h <= LIFELESS_H + LONGEST_CYCLE_H,
+        .overdue = !dormant && unwatered_h >= LIFELESS_H && (had_routine || (drained && !coarse)),
         .fall_a_day = tracking->waterings.fall_a_day,
-        .refill = levels_in_use(soil).refill,
+        .refill = levels.refill,
     };
 }
 

@@ -234,3 +234,27 @@ def test_one_answer_ends_the_calls_of_a_raw_probe_with_a_deep_healthy_routine():
     learner.accept_as_normal()
     assert alerts(learner.observe_hourly(np.tile(cycles, 2))) == []
     assert learner.observe_hourly(drying(0.2, 0.015, 8))[-1].state == "water_now"
+
+
+@either_unit
+@pytest.mark.parametrize("before", [watered_every(4, 2), watered_every(12, 3, 0.003)], ids=["young", "seldom watered"])
+def test_a_daily_wave_hides_no_stuck_probe_on_a_plot_without_a_routine(unit, before):
+    readings = np.r_[before, noisy(before[-1], 720)] + wave(0.006, len(before) + 720)
+    results = Learner(unit=unit).observe_hourly(readings)
+    assert {result.fault for result in results[len(before) + 24 * 14 :]} == {"stuck"}
+
+
+def test_a_pot_that_stays_wet_for_weeks_is_no_stuck_probe():
+    (site,) = load_sites(needs.shared("data/irrigated"), "greenhouse_pot*")
+    assert "sensor_fault" not in alerts(list(play(site, Learner(unit="kpa")).values()))
+
+
+@either_unit
+@pytest.mark.parametrize("soil_c", [4, 18])
+@pytest.mark.parametrize("dead_c", [(0,), (0, 0.1), (0, 1), (-17.8,)])
+def test_a_cut_cable_that_zeroes_probe_and_thermometer_is_no_frost(unit, soil_c, dead_c):
+    learner, rng = Learner(unit=unit), np.random.default_rng(0)
+    for reading in np.c_[CYCLES, soil_c + wave(2, len(CYCLES))]:
+        learner.observe(*reading)
+    results = [learner.observe(0, rng.choice(dead_c)) for _ in range(24 * 20)]
+    assert {(result.state, result.temperature_doubted) for result in results[24 * 9 :]} == {("sensor_fault", True)}
