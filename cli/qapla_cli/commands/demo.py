@@ -14,12 +14,13 @@ from qapla_tui.printing import print_fleet
 
 MAX_NODES = 200  # Each holds its own flash and memory.
 HEADLESS_DAYS = 10
+HEADLESS_STEP_H = 6  # Long turns keep each node in the processor's cache.
 
 
 def run_to_the_end(farm: DemoFarm, path: Path) -> None:
     with progress_bar() as bar:
-        for _ in bar.track(range(24 * HEADLESS_DAYS), description="simulating"):
-            farm.run_for(HOUR_S)
+        for _ in bar.track(range(0, 24 * HEADLESS_DAYS, HEADLESS_STEP_H), description="simulating"):
+            farm.run_for(HEADLESS_STEP_H * HOUR_S)
     click.echo(f"After {HEADLESS_DAYS} simulated days, in which a bearing of well-pump wore out:\n")
     fleet = FleetDatabase(path).fleet(farm.clock.now)
     print_fleet(fleet, fleet.nodes, farm.clock.now)
