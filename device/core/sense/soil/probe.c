@@ -66,8 +66,7 @@ static bool was_watched(const soil_history *history) {
     return history->trusted[LIFELESS_H] && missing_h <= 2 * DAY_H;
 }
 
-/* Soil dries at something like its usual pace, or else it moves with the days. A probe's own warmth can fake a daily
- * wave, so where the waterings have stopped too, the days themselves must differ. */
+/* Soil dries, or moves with the days. Warmth can fake a daily wave, so an overdue plot's days must differ. */
 static bool shows_life(const soil_history *history, const soil_scale *scale, plot_habits plot) {
     trend line = trend_of(history->moisture);
     float unchanged = UNCHANGED_SHARE * fabsf(scale->today);
@@ -78,8 +77,7 @@ static bool shows_life(const soil_history *history, const soil_scale *scale, plo
     return dries || (!is_straight(line, scale->resolution) && (days_differ || !plot.overdue));
 }
 
-/* Soil comes to rest gradually. A probe has stopped dead if, at the pace of the quietest of the three days before, the
- * reading would have moved by many steps since. */
+/* Soil comes to rest gradually, so at the pace of its quietest recent day the reading would have moved many steps. */
 static bool has_stopped_dead(const soil_history *history, const soil_scale *scale, uint32_t flat_h) {
     float quietest_day = INFINITY;
     for (uint32_t age_h = flat_h; age_h < flat_h + 3 * DAY_H; age_h += DAY_H) {
@@ -231,8 +229,10 @@ void qapla_thermometer_see(soil_thermometer *thermometer, const soil_history *hi
                            float temperature_c, float elapsed_s, float level, float refill) {
     bool missing = isnan(temperature_c), cold = temperature_c <= NEAR_FREEZING_C;
     float moved_c = temperature_c - thermometer->latest_c;
-    bool unproven_frost = cold && history->clock.reading_age_h > DAY_H && fabsf(moved_c) <= COARSEST_STEP_C;
-    bool waits = thermometer->health == THERMOMETER_FALSE_FROST ? !missing && !cold : missing || unproven_frost;
+    uint32_t age_h = history->clock.reading_age_h;
+    bool with_probe = age_h <= 2 * DAY_H && history->temperature_c[age_h] > NEAR_FREEZING_C;
+    bool cut = cold && age_h > DAY_H && (with_probe || thermometer->waited_s > 0) && fabsf(moved_c) <= COARSEST_STEP_C;
+    bool waits = thermometer->health == THERMOMETER_FALSE_FROST ? !missing && !cold : missing || cut;
     thermometer->waited_s = waits ? thermometer->waited_s + fminf(elapsed_s, RECOVERY_H * HOUR_S) : 0;
     if (thermometer->health != THERMOMETER_TRUSTED) {
         bool revived = thermometer->health == THERMOMETER_FALSE_FROST
@@ -244,7 +244,7 @@ void qapla_thermometer_see(soil_thermometer *thermometer, const soil_history *hi
     bool plunged = fmaxf(moved_c, temperature_c - history->temperature_c[DAY_H]) < -STEP_C;
     thermometer->plunge_hour = plunged ? history->clock.hours : thermometer->plunge_hour;
     thermometer->latest_c = waits ? thermometer->latest_c : temperature_c;
-    bool still = history->clock.reading_age_h > 0 && history->clock.reading_age_h <= DAY_H && was_watched(history) &&
+    bool still = age_h > 0 && age_h <= DAY_H && was_watched(history) &&
                  is_straight(trend_of(history->temperature_c), FINEST_STEP_C);
     if ((still && history->temperature_c[1] <= NEAR_FREEZING_C) ||
         (cold && soil_denies_frost(history, scale, thermometer->plunge_hour, level, refill))) {

@@ -26,7 +26,7 @@ typedef struct {
 
 typedef enum {
     THERMOMETER_NONE,        /* a temperature -> TRUSTED */
-    THERMOMETER_TRUSTED,     /* gone or still for too long -> LIFELESS; frost that the soil denies -> FALSE_FROST */
+    THERMOMETER_TRUSTED,     /* gone, cut or still too long -> LIFELESS; frost that the soil denies -> FALSE_FROST */
     THERMOMETER_LIFELESS,    /* it moves -> TRUSTED */
     THERMOMETER_FALSE_FROST, /* a mild reading, or a day without a cold one -> TRUSTED */
 } thermometer_health;
@@ -34,7 +34,7 @@ typedef enum {
 typedef struct {
     uint32_t health;
     float latest_c;       /* before any doubt */
-    float waited_s;       /* missing, or cold and still beside a disbelieved probe; after a false frost, warm */
+    float waited_s;       /* missing, or cold and still since the probe failed; after a false frost, warm */
     uint32_t plunge_hour; /* at which it last fell faster than soil cools; 0 if never */
 } soil_thermometer;
 

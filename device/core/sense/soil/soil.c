@@ -130,12 +130,12 @@ static plot_habits habits(const qapla_soil *soil) {
     bool drained = levels.known && tracking->scale.today < levels.capacity + tracking->scale.notable_rise;
     float unwatered_h = since_watering_h(soil);
     bool had_routine = tracking->waterings.cycles >= ENOUGH_SAMPLES && unwatered_h <= LIFELESS_H + LONGEST_CYCLE_H;
-    bool dormant = believed_temperature_c(tracking) <= DORMANT_C;
+    bool dormant = believed_temperature_c(tracking) <= DORMANT_C, raw = soil->config.unit == QAPLA_SOIL_UNIT_RAW;
     bool coarse = tracking->scale.resolution > UNCHANGED_SHARE * fabsf(tracking->scale.today);
     return (plot_habits){
         .cold = believed_temperature_c(tracking) <= NEAR_FREEZING_C,
         .may_rest = tracking->states.water_now.on || may_have_dried_out(soil) || (dormant && coarse),
-        .overdue = !dormant && unwatered_h >= LIFELESS_H && (had_routine || (drained && !coarse)),
+        .overdue = !dormant && unwatered_h >= LIFELESS_H && (had_routine || (drained && !coarse && !raw)),
         .fall_a_day = tracking->waterings.fall_a_day,
         .refill = levels.refill,
     };

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks.soil.plots import WatchedPlot, alerts
-from benchmarks.soil.sites import load_site, load_sites, play
+from benchmarks.soil.sites import HANDICAPS, load_site, load_sites, play
 from qapla_datasets.options import SoilOptions
 from qapla_datasets.simulated.plot import PlotFault, ProbeUnit
 from qapla_device.soil_learner import Learner
@@ -236,11 +236,10 @@ def test_one_answer_ends_the_calls_of_a_raw_probe_with_a_deep_healthy_routine():
     assert learner.observe_hourly(drying(0.2, 0.015, 8))[-1].state == "water_now"
 
 
-@either_unit
 @pytest.mark.parametrize("before", [watered_every(4, 2), watered_every(12, 3, 0.003)], ids=["young", "seldom watered"])
-def test_a_daily_wave_hides_no_stuck_probe_on_a_plot_without_a_routine(unit, before):
+def test_a_daily_wave_hides_no_stuck_probe_on_a_plot_without_a_routine(before):
     readings = np.r_[before, noisy(before[-1], 720)] + wave(0.006, len(before) + 720)
-    results = Learner(unit=unit).observe_hourly(readings)
+    results = Learner(unit="vwc").observe_hourly(readings)
     assert {result.fault for result in results[len(before) + 24 * 14 :]} == {"stuck"}
 
 
@@ -258,3 +257,19 @@ def test_a_cut_cable_that_zeroes_probe_and_thermometer_is_no_frost(unit, soil_c,
         learner.observe(*reading)
     results = [learner.observe(0, rng.choice(dead_c)) for _ in range(24 * 20)]
     assert {(result.state, result.temperature_doubted) for result in results[24 * 9 :]} == {("sensor_fault", True)}
+
+
+@pytest.mark.parametrize("ice", [0.08, 0])
+def test_a_steady_frost_whose_ice_hides_the_probe_is_no_cut_cable(ice):
+    learner = Learner(unit="vwc")
+    moisture = np.r_[CYCLES, np.linspace(CYCLES[-1], CYCLES[-1] - 0.01, 144), np.full(720, ice)]
+    under_snow_c = -0.3 + 0.25 * np.sin(np.arange(720) / 35)
+    soil_c = np.r_[10 + wave(2, len(CYCLES)), np.linspace(10, 0, 144), under_snow_c]
+    results = [learner.observe(*reading) for reading in zip(moisture, soil_c, strict=True)]
+    assert {(result.state, result.temperature_doubted) for result in results[-700:]} == {("frozen", False)}
+
+
+def test_slow_drying_in_raw_counts_with_an_offset_is_no_stuck_probe():
+    (site,) = load_sites(needs.shared("data/irrigated"), "nebraska_corn_5010*")
+    in_counts = HANDICAPS["raw counts, 900 + 3000 x"](site)
+    assert "sensor_fault" not in alerts(list(play(in_counts, Learner(unit="raw")).values()))
