@@ -66,7 +66,8 @@ static bool was_watched(const soil_history *history) {
     return history->trusted[LIFELESS_H] && missing_h <= 2 * DAY_H;
 }
 
-/* Soil dries, or moves with the days. Warmth can fake a daily wave, so an overdue plot's days must differ. */
+/* Soil dries at something like its usual pace, or else it moves with the days. A probe's own warmth can fake a daily
+ * wave, so where water is overdue too, the days themselves must differ. */
 static bool shows_life(const soil_history *history, const soil_scale *scale, plot_habits plot) {
     trend line = trend_of(history->moisture);
     float unchanged = UNCHANGED_SHARE * fabsf(scale->today);
@@ -77,7 +78,8 @@ static bool shows_life(const soil_history *history, const soil_scale *scale, plo
     return dries || (!is_straight(line, scale->resolution) && (days_differ || !plot.overdue));
 }
 
-/* Soil comes to rest gradually, so at the pace of its quietest recent day the reading would have moved many steps. */
+/* Soil comes to rest gradually. A probe has stopped dead if, at the pace of the quietest of the three days before, the
+ * reading would have moved by many steps since. */
 static bool has_stopped_dead(const soil_history *history, const soil_scale *scale, uint32_t flat_h) {
     float quietest_day = INFINITY;
     for (uint32_t age_h = flat_h; age_h < flat_h + 3 * DAY_H; age_h += DAY_H) {
@@ -103,10 +105,11 @@ static uint32_t lifeless_h(const soil_history *history, const soil_scale *scale,
            history->moisture[flat_h + 1] == level) {
         flat_h++;
     }
+    bool flat = flat_h >= STUCK_H;
     if (tension && fabsf(moisture) < NO_TENSION_KPA) {
-        return flat_h >= STUCK_H ? flat_h : 0; /* A tensiometer that has lost its water reads like a flood. */
+        return flat ? flat_h : 0; /* A tensiometer that has lost its water reads like a flood. */
     }
-    if (flat_h >= STUCK_H && scale->resolution > 0 && !(tension && moisture > SATURATED_KPA) &&
+    if (flat && scale->resolution > 0 && !(tension && moisture > SATURATED_KPA) &&
         has_stopped_dead(history, scale, flat_h)) {
         return flat_h;
     }
@@ -230,8 +233,9 @@ void qapla_thermometer_see(soil_thermometer *thermometer, const soil_history *hi
     bool missing = isnan(temperature_c), cold = temperature_c <= NEAR_FREEZING_C;
     float moved_c = temperature_c - thermometer->latest_c;
     uint32_t age_h = history->clock.reading_age_h;
-    bool with_probe = age_h <= 2 * DAY_H && history->temperature_c[age_h] > NEAR_FREEZING_C;
-    bool cut = cold && age_h > DAY_H && (with_probe || thermometer->waited_s > 0) && fabsf(moved_c) <= COARSEST_STEP_C;
+    bool fell_with_probe = age_h <= 2 * DAY_H && history->temperature_c[age_h] > NEAR_FREEZING_C;
+    bool cut =
+        cold && age_h > DAY_H && (fell_with_probe || thermometer->waited_s > 0) && fabsf(moved_c) <= COARSEST_STEP_C;
     bool waits = thermometer->health == THERMOMETER_FALSE_FROST ? !missing && !cold : missing || cut;
     thermometer->waited_s = waits ? thermometer->waited_s + fminf(elapsed_s, RECOVERY_H * HOUR_S) : 0;
     if (thermometer->health != THERMOMETER_TRUSTED) {
