@@ -14,7 +14,7 @@ NOT_TIMED = {
 
 @dataclass(frozen=True)
 class Job:
-    """`{N}` among the words is N times the scale. They may name a file of `inputs`, `farm.db`, or BOARD."""
+    """`{N}` among the words is N times the scale. They may name a file of `inputs`, `farm.db`, BOARD or NEW_BOARD."""
 
     words: str
     targets: dict[int, float] = field(default_factory=dict)  # By scale.
@@ -76,7 +76,7 @@ JOBS = (
     Job("qapla plot crops"),
     Job("qapla virtual-board", until="/dev/"),
     Job("qapla provision --port BOARD"),
-    Job("qapla selftest --port BOARD"),
+    Job("qapla selftest --port NEW_BOARD"),  # A provisioned one fails, since no gateway answers its link.
     Job("qapla capture bursts.npz --every 0 --bursts {6} --port BOARD"),
     Job("qapla watch --port BOARD", until="Leave the fan running"),
     Job("qapla monitor --db farm.db", until="pump-6"),

@@ -51,8 +51,8 @@ def measure(job: Job, scale: int, installation: Path, shared: Path) -> Cost:
                 (folder / word).symlink_to(inputs.made(word, scale, shared))
             elif word == "farm.db":
                 shutil.copy(inputs.database(programs / "python", scale, shared), folder / word)
-            elif word == "BOARD":
-                words[index] = stack.enter_context(_virtual_board(programs))
+            elif word in ("BOARD", "NEW_BOARD"):
+                words[index] = stack.enter_context(_virtual_board(programs, provisioned=word == "BOARD"))
         if program == "example":
             program, words = "python", ["-c", inputs.example(words[0], scale)]
         elif program == "store":
@@ -99,15 +99,16 @@ def _run_until(text: str, command: list[str], folder: Path) -> str:
 
 
 @contextmanager
-def _virtual_board(programs: Path) -> Iterator[str]:
+def _virtual_board(programs: Path, *, provisioned: bool) -> Iterator[str]:
     """Its own time is not counted."""
     command = [str(programs / "qapla"), "virtual-board"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as board:
         try:
             assert board.stdout
             port = board.stdout.readline().strip()
-            settings = ["--role", "vibration", "--region", "EU868", "--start", "--yes"]
-            subprocess.run([programs / "qapla", "provision", "--port", port, *settings], capture_output=True)
+            if provisioned:
+                settings = ["--role", "vibration", "--region", "EU868", "--start", "--yes"]
+                subprocess.run([programs / "qapla", "provision", "--port", port, *settings], capture_output=True)
             yield port
         finally:
             board.terminate()
